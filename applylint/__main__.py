@@ -5,6 +5,6 @@ import sys
 if sys.path and os.path.realpath(sys.path[0]) == os.path.realpath(os.curdir) and not sys.flags.safe_path:
     del sys.path[0]
 
-from applylint.cli import main
+from applylint.cli.app import main
 
 main()

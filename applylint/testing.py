@@ -4,14 +4,14 @@ import tempfile
 from collections.abc import Mapping
 from typing import Any
 
-from applylint.deploys.repository import Guidance, Repository
+from applylint.discover.repository import Guidance, discover
 from applylint.engine.judge import judge
 from applylint.engine.reported import merge
+from applylint.files.tree import MemoryTree
 from applylint.plan.planner import Knowledge, Planner
 from applylint.report.json import finding_json
 from applylint.rule import Rule
 from applylint.snapshot.read import Snapshot
-from applylint.tree import MemoryTree
 
 
 def run_in_memory(
@@ -19,7 +19,7 @@ def run_in_memory(
 ) -> list[dict[str, Any]]:
     def planner(texts: Mapping[str, str], knowledge: Knowledge) -> Planner:
         tree = MemoryTree({path: content.encode() for path, content in texts.items()})
-        return Planner(Repository(tree, Guidance()), knowledge)
+        return Planner(discover(tree, Guidance()), knowledge)
 
     saved = None
     if snapshot is not None:

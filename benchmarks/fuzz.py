@@ -13,17 +13,17 @@ import atheris  # type: ignore[import-not-found, import-untyped, unused-ignore]
 import inputs
 
 with atheris.instrument_imports(include=["applylint"]):
-    from applylint.deploys.commands import make, shell  # noqa: F401 (a late import would not be instrumented)
-    from applylint.deploys.kustomize import layers  # noqa: F401
-    from applylint.deploys.repository import Guidance, Repository
+    from applylint.discover.commands import make, shell  # noqa: F401 (a late import would not be instrumented)
+    from applylint.discover.repository import Guidance, discover
     from applylint.engine.judge import judge
     from applylint.engine.plugins import find_rules
     from applylint.errors import UsageError
+    from applylint.files.tree import MemoryTree
     from applylint.plan.planner import Knowledge, Planner
+    from applylint.render.kustomize import layers  # noqa: F401
     from applylint.report.style import Style
     from applylint.report.text import finding_lines
     from applylint.snapshot import read
-    from applylint.tree import MemoryTree
 
 CASES = Path(__file__).parent.parent / "tests" / "cases"
 APP = inputs.app()[:2]
@@ -85,7 +85,7 @@ def main() -> None:
             if name == "live":
                 (scratch / name).write_bytes(content)
                 snapshot = read.Snapshot([str(scratch / name)])
-            repository = Repository(MemoryTree(files if snapshot else files | {name: content}), Guidance())
+            repository = discover(MemoryTree(files if snapshot else files | {name: content}), Guidance())
             planner = Planner(repository, Knowledge(None, False, lambda _: snapshot))
             verdict = judge(planner, list(repository.deploys), rules)
             for fault in verdict.faults:

@@ -48,7 +48,7 @@ from applylint.api import Deploy, Finding, Severity, deploy_rule
 def broken_kustomization(deploy: Deploy) -> Iterator[Finding]:
     for command in deploy.commands:
         # Later faults often follow from the first.
-        for reason, place in command.load.faults[:1]:
+        for reason, place in command.load.failures[:1]:
             missing = deploy.missing_inputs
             # A file of secrets may be kept out of git from now on.
             if any(was_there and not re.search(r"(?i)\.env|secret", path) for path, was_there in missing.items()):

@@ -7,10 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from applylint.base import Base, default_base
 from applylint.errors import UsageError
-from applylint.git import Git, NoRepositoryError
+from applylint.files.git import Git, NoRepositoryError
 from applylint.paths import text
+from applylint.run.base import Base, default_base
 
 # Most branches leave their target within the first of these many commits. The last is git's number for all of them.
 DEPTHS = (32, 1024, 2**31 - 1)

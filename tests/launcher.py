@@ -9,9 +9,9 @@ import os
 import signal
 import sys
 
-import applylint.actions
-import applylint.cli
-import applylint.deploys.commands.discovery
+import applylint.cli.actions
+import applylint.cli.app
+import applylint.discover.commands.discovery
 import applylint.engine.plugins
 import applylint.manifests.nodes
 import applylint.manifests.values
@@ -28,7 +28,7 @@ def become(words, folder, env, streams):
     for number, path in enumerate(streams):
         os.dup2(os.open(path, os.O_RDWR), number)
     sys.argv = ["applylint", *words]
-    applylint.cli.main()
+    applylint.cli.app.main()
 
 
 if __name__ == "__main__":

@@ -4,9 +4,11 @@ import re
 
 import pytest
 
-from applylint.deploys.commands import candidates, find_commands, mask
-from applylint.deploys.records import UNKNOWN, Inline, Named, Patch, Policy
-from applylint.tree import FolderTree, list_folder
+from applylint.discover.commands import candidates, find_commands, mask
+from applylint.discover.commands.values import UNKNOWN
+from applylint.files.tree import FolderTree, list_folder
+from applylint.specs.inputs import Named, Substituted, Text, unnested
+from applylint.specs.policy import Patch, Policy
 
 MANIFESTS = ["k8s/a.yaml", "k8s/b.yaml", "envs/prod/a.yaml", "envs/test/a.yaml", "overlay/kustomization.yaml"]
 WORKFLOW = ".github/workflows/cd.yml"
@@ -28,9 +30,9 @@ def find(tmp_path):
 def spell(step):
     """The verb, the inputs, and whatever else is not the default."""
     words = [step.policy.verb]
-    for each in step.inputs:
+    for each in (inner for inner in unnested(step.inputs) if not isinstance(inner, Substituted)):
         words.append(
-            repr(each.text) if isinstance(each, Inline) else "/".join(each[:2]) if isinstance(each, Named) else each[0]
+            repr(each.text) if isinstance(each, Text) else "/".join(each[:2]) if isinstance(each, Named) else each[0]
         )
     for name, value in step.policy._asdict().items():
         if name not in ("verb", "field_manager", "default_namespace_only") and value != Policy._field_defaults[name]:

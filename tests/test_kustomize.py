@@ -9,9 +9,9 @@ from textwrap import dedent
 import pytest
 import yaml
 
-from applylint.deploys.kustomize import Builder
+from applylint.files.tree import FolderTree, list_folder
 from applylint.paths import get, has
-from applylint.tree import FolderTree, list_folder
+from applylint.render.kustomize import Builder
 
 K = "kustomization.yaml"
 COMPONENT = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n"

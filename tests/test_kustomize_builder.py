@@ -22,12 +22,12 @@ from test_kustomize import (
 )
 
 from applylint import limits
-from applylint.deploys.kustomize import Builder, kustomization_in
-from applylint.deploys.records import Rewrite
+from applylint.files.tree import FolderTree, list_folder
 from applylint.manifests import documents
 from applylint.paths import get, put
+from applylint.render.kustomize import Builder, kustomization_in
 from applylint.source import Source
-from applylint.tree import FolderTree, list_folder
+from applylint.unknown import Rewrite
 
 LAYERED = {
     "base/" + K: "resources: [web.yaml]\nconfigMapGenerator:\n- name: settings\n  envs: [a.env]\n  literals:\n  - L=1",

@@ -14,6 +14,7 @@ from applylint.model.schema import built_in_kinds, kind_of, resolve_kind
 from applylint.model.storage import decode
 from applylint.model.versions import REMOVALS, removal
 from applylint.paths import get, put, spell, without
+from applylint.unknown import Unknown
 
 SAMPLES = {each["kind"]: each for each in reversed(list(mutations.samples()))}
 SAMPLES["Widget"] = {
@@ -169,7 +170,7 @@ def test_a_manifest_is_refused_alike_before_and_after_defaulting(name, path, val
     "path", ["metadata.name", "spec.replicas", "spec.template.metadata.labels.app", f"{POD}.volumes.0.name"]
 )
 def test_a_placeholder_is_never_refused(path):
-    assert applied(sample("Deployment", {path: "${VALUE}"})).refusals == ()
+    assert applied(sample("Deployment", {path: Unknown("${VALUE}")})).refusals == ()
 
 
 @pytest.mark.parametrize(
@@ -197,7 +198,9 @@ def test_an_immutable_field_is_named_at_its_deepest(name, path, value, place):
     [("run 1.2 now", "run ${TAG} now", False), ("run ${TAG} now", "run ${TAG} later", True), ("a", "b ${TAG}", True)],
 )
 def test_a_placeholder_hides_only_the_change_that_it_could_explain(before, after, refused):
-    jobs = [sample("Job", {f"{WEB}.args": [script]}) for script in (before, after)]
+    jobs = [
+        sample("Job", {f"{WEB}.args": [Unknown(script) if "${" in script else script]}) for script in (before, after)
+    ]
     assert bool(applied(*jobs).refusals) == refused
 
 

@@ -12,7 +12,7 @@ import yaml
 from conftest import ENV, autoscaler, deployment
 from typer.testing import CliRunner
 
-from applylint.cli import app
+from applylint.cli.app import app
 from applylint.engine.narrowing import NARROW_FROM
 
 FIRST, _, LAST = os.environ.get("SHORTCUT_SEEDS", "0").partition("-")

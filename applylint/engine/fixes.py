@@ -8,13 +8,13 @@ from contextlib import suppress
 
 from applylint.engine.reported import Reported, without_old
 from applylint.errors import UsageError
+from applylint.files.tree import FolderTree, MemoryTree, Tree
 from applylint.manifests import objects
 from applylint.manifests.edits import Splice, spliced
 from applylint.paths import same
 from applylint.plan.change import Change
 from applylint.plan.planner import Planner
 from applylint.source import Source, encoding_of
-from applylint.tree import FolderTree, MemoryTree, Tree
 
 
 def splices_of(finding: Reported) -> list[Splice]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from applylint.deploys.records import Rewrite
 from applylint.engine.reported import Reported, without_beaten
 from applylint.errors import UsageError
 from applylint.model import MASK
@@ -13,6 +12,7 @@ from applylint.plan.deploy import Deploy
 from applylint.plan.planner import Planner
 from applylint.rule import Finding, Rule, Severity
 from applylint.snapshot.masking import VALUE_FIELDS
+from applylint.unknown import Rewrite
 
 _SHORTEST_SECRET = 6
 

@@ -111,18 +111,20 @@ class Suppressions:
             old, now = base.repository, self._planner.repository.tree.files
             # A file that the base lacks may have been renamed.
             paths = (
-                [path] if path in old.tree.files else [each for each in old.files_with("applylint:") if each not in now]
+                [path]
+                if path in old.tree.files
+                else [each for each in old.index.files_with("applylint:") if each not in now]
             )
             self._deployed[path] = {
-                said for each in paths if old.text(each) for said in _accepted_in(old.tree.source(each)).values()
+                said for each in paths if old.index.text(each) for said in _accepted_in(old.tree.source(each)).values()
             }
         return _accepted_in(comment.location.source)[comment] in self._deployed[path]
 
     def review(self, deploys: list[Deploy], ran: set[str]) -> Iterator[Reported]:
         """Findings about the suppressions themselves. Call it after `hides` has seen every finding."""
         repository, only = self._planner.repository, self._planner.only
-        for path in sorted({path for deploy in deploys for path in repository.inputs(deploy.record)}):
-            if (only is None or path in only) and "applylint:" in repository.text(path):
+        for path in sorted({path for deploy in deploys for path in repository.inputs(deploy.name)}):
+            if (only is None or path in only) and "applylint:" in repository.index.text(path):
                 try:
                     comments = comments_in(repository.tree.source(path))
                 except UnreadableError:

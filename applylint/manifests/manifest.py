@@ -1,49 +1,75 @@
 """An object as it is sent, and the way back from any of its fields to the line that someone must edit."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 from applylint.manifests.documents import Document
+from applylint.manifests.origins import Edit, Origin, Written
 from applylint.paths import Json, Object, Path, by_name, get, has, same
 from applylint.source import Location
-
-
-class Edit(NamedTuple):
-    """One thing that kustomize did to an object, or the command or generator that made it."""
-
-    kind: Literal["strategic", "json", "transform"]
-    # The line of the patch or kustomization that wrote, or removed, this field of the object.
-    locate: Callable[[Path], Location]
-    # For a patch: its content, a map or a list of operations.
-    patch: Json = None
+from applylint.unknown import Rewrite
 
 
 class Manifest:
-    """Plain data and its origin: a document, or an edit of an earlier manifest. Nobody may change `data`."""
+    """One version of an object. Deploys share manifests, so nobody may change one or its `data`."""
 
-    __slots__ = ("api_version", "data", "document", "edit", "group", "kind", "name", "namespace", "parent", "prefix")
+    __slots__ = (
+        "api_version",
+        "data",
+        "document",
+        "followed",
+        "group",
+        "kind",
+        "name",
+        "namespace",
+        "origin",
+        "parent",
+        "prefix",
+        "rewrites",
+    )
 
     def __init__(
         self,
         data: Object,
-        document: Document | None = None,
-        prefix: Path = (),
-        *,
-        edit: Edit | None = None,
+        origin: Origin,
         parent: "Manifest | None" = None,
+        rewrites: tuple[Rewrite, ...] = (),
+        followed: bool = True,
     ) -> None:
-        self.data, self.edit, self.parent = data, edit, parent
-        # The document that first declared the object, and where in it: an item of a List has a prefix.
-        self.document, self.prefix = document, prefix
+        self.data, self.origin = data, origin
+        # The version before a patch or a transformer changed it.
+        self.parent = parent
+        # The steps on its way that may change it.
+        self.rewrites = rewrites
+        # False where its way is guessed or only partly followed, so that other steps may change it too.
+        self.followed = followed
+        # The document that first declared the object, and where in that document it stands.
+        self.document: Document | None = None
+        self.prefix: Path = ()
+        if parent is not None:
+            self.document, self.prefix = parent.document, parent.prefix
+        elif isinstance(origin, Written):
+            self.document, self.prefix = origin
         metadata = data.get("metadata")
         metadata = metadata if isinstance(metadata, dict) else {}
         self.api_version, self.kind = _word(data.get("apiVersion")), _word(data.get("kind"))
         self.group = self.api_version.rpartition("/")[0]
         self.name, self.namespace = _word(metadata.get("name")), _word(metadata.get("namespace"))
 
+    @property
+    def edit(self) -> Edit | None:
+        return self.origin if isinstance(self.origin, Edit) else None
+
     def derive(self, data: Object, edit: Edit) -> "Manifest":
         """This object after an edit. `data` may share whatever it does not change."""
-        return self if data is self.data else Manifest(data, self.document, self.prefix, edit=edit, parent=self)
+        return self if data is self.data else Manifest(data, edit, self, self.rewrites, self.followed)
+
+    def rewritten_by(self, rewrites: tuple[Rewrite, ...]) -> "Manifest":
+        """This version, with more steps that may change it."""
+        if not rewrites:
+            return self
+        combined = tuple(dict.fromkeys(self.rewrites + rewrites))
+        return Manifest(self.data, self.origin, self.parent, combined, self.followed)
 
     def history(self) -> Iterator["Manifest"]:
         """This version and each earlier one, newest first."""
@@ -68,12 +94,12 @@ class Manifest:
     def at(self, *path: Any) -> Location:
         """Where a field was written or, where it is missing, the nearest one that holds it. With no path, `kind`."""
         version, path = self.writer(path)
-        if version.edit is not None:
-            return version.edit.locate(path)
-        assert version.document is not None
-        if not path or not has(version.data, path[0]):
-            path = ("kind",)
-        return version.document.at(*version.prefix, *path)
+        return version.origin.locate(path)
+
+    def places(self, *path: Any) -> Iterator[Location]:
+        """Each place that has a say in a field: first the one to edit, and then one for each version."""
+        yield self.at(*path)
+        yield from (version.origin.locate(path) for version in self.history())
 
 
 def _word(value: Json) -> str:

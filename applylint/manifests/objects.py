@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from applylint.manifests import documents
 from applylint.manifests.documents import Broken, Document
 from applylint.manifests.manifest import Manifest
+from applylint.manifests.origins import Written
 from applylint.paths import get, text
 from applylint.source import Location, Source
 
@@ -66,7 +67,7 @@ def gather(parsed: list[Document | Broken]) -> Contents:
         elif isinstance(get(each.data, "items"), list) and text(each.data, "kind"):
             _unpack(each, manifests, broken)
         elif text(each.data, "apiVersion") and text(each.data, "kind"):
-            manifest = Manifest(each.data, each)
+            manifest = Manifest(each.data, Written(each))
             if not _configures_a_tool(manifest):
                 manifests.append(manifest)
         else:
@@ -91,7 +92,7 @@ def _unpack(document: Document, manifests: list[Manifest], broken: list[Broken])
         if isinstance(get(item, "items"), list):
             broken.append(Broken("kubectl refuses a List inside a List", document.at("items", index), document.text))
         elif text(item, "apiVersion") and text(item, "kind"):
-            manifests.append(Manifest(item, document, ("items", index)))
+            manifests.append(Manifest(item, Written(document, ("items", index))))
         else:
             broken.append(Broken("the item has no `apiVersion` or `kind`", document.at("items", index), document.text))
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from applylint.model import fieldsets, is_placeholder
+from applylint.model import fieldsets
 from applylint.model.immutable import frozen
 from applylint.model.patterns import matches
 from applylint.model.refusal import Fault
 from applylint.model.schema import Kind, Type
 from applylint.model.storage import decode
 from applylint.paths import Json, Object, Path, entries, get, text
+from applylint.unknown import holds_unknown, is_unknown
 
 _BOUNDS = {
     "minimum": "must be at least {}",
@@ -36,7 +37,7 @@ def faults(body: Object, kind: Kind) -> list[Fault]:
 
 def _walk(value: Json, expected: Type, path: Path) -> Iterator[Fault]:
     schema = expected.source
-    if schema is None or value is None or is_placeholder(value):
+    if schema is None or value is None or is_unknown(value):
         return
     if complaint := _complaint(value, schema):
         yield Fault("invalid", path, complaint)
@@ -71,7 +72,7 @@ def _complaint(value: Json, schema: Object) -> str | None:
     if isinstance(value, str) and isinstance(pattern, str) and matches(pattern, value) is False:
         return f"must match {pattern}"
     keywords = {name: schema[name] for name in _COMBINATORS if name in schema}
-    if keywords and not schema.get("x-kubernetes-int-or-string") and not is_placeholder(str(value)):
+    if keywords and not schema.get("x-kubernetes-int-or-string") and not holds_unknown(value):
         from applylint.model.combinators import complaint
 
         return complaint(value, keywords)

@@ -7,8 +7,9 @@ import binascii
 import re
 from collections.abc import Callable
 
-from applylint.model import MASK, is_placeholder
+from applylint.model import MASK
 from applylint.paths import Object, entries, get, mapping, text
+from applylint.unknown import is_unknown
 
 # A DaemonSet's counter. Like `generation`, the model does not advance it.
 TEMPLATE_GENERATION = "deprecated.daemonset.template.generation"
@@ -23,7 +24,7 @@ _IMAGE = (
 
 
 def _pull_policy(image: str) -> str:
-    if is_placeholder(image):
+    if is_unknown(image):
         # Whatever fills it in is more often a version than `latest`.
         return "Always" if image.endswith(":latest") else "IfNotPresent"
     match = re.fullmatch(_IMAGE, image, re.ASCII) if len(image) < 600 else None

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import TypeAlias
 
-from applylint.model import is_placeholder
 from applylint.paths import Json
+from applylint.unknown import is_unknown
 
 # What is wrong with a value, as the words that follow the field's name, or None.
 Format: TypeAlias = Callable[[Json], str | None]
@@ -19,8 +19,6 @@ _WORD = r"[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?"
 def _syntax(pattern: str, limit: int, description: str) -> Format:
     @lru_cache(maxsize=4096)
     def complaint(value: str) -> str | None:
-        if is_placeholder(value):
-            return None
         if len(value) > limit:
             return f"is longer than {limit} characters"
         return None if re.fullmatch(pattern, value, re.ASCII) else f"must be {description}, which {value!r} is not"
@@ -36,7 +34,7 @@ def between(low: int, high: int | None = None) -> Format:
 
 def one_of(*words: str) -> Format:
     complaint = f"must be {' or '.join(words)}"
-    return lambda value: None if not isinstance(value, str) or value in words or is_placeholder(value) else complaint
+    return lambda value: None if not isinstance(value, str) or value in words or is_unknown(value) else complaint
 
 
 DNS_LABEL = _syntax(_LABEL, 63, "lower-case letters and digits, with `-` only inside")
@@ -96,7 +94,7 @@ def share(value: Json) -> str | None:
 
 
 def cidr(value: Json) -> str | None:
-    if not isinstance(value, str) or is_placeholder(value):
+    if not isinstance(value, str) or is_unknown(value):
         return None
     address, _, bits = value.strip().partition("/")
     widest = 128 if ":" in address else 32
@@ -105,14 +103,14 @@ def cidr(value: Json) -> str | None:
 
 
 def ip_address(value: Json) -> str | None:
-    if not isinstance(value, str) or is_placeholder(value) or re.fullmatch(r"[0-9a-fA-F.]*:[0-9a-fA-F:.]+", value):
+    if not isinstance(value, str) or is_unknown(value) or re.fullmatch(r"[0-9a-fA-F.]*:[0-9a-fA-F:.]+", value):
         return None
     fits = re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,9}){3}", value) and all(int(part) < 256 for part in value.split("."))
     return None if fits else f"must be an IP address, which {value!r} is not"
 
 
 def schedule(value: Json) -> str | None:
-    if not isinstance(value, str) or is_placeholder(value) or value.startswith("@") or "TZ=" in value:
+    if not isinstance(value, str) or is_unknown(value) or value.startswith("@") or "TZ=" in value:
         return None
     parts = value.split()
     if len(parts) != 5:

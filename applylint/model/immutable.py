@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable
 
-from applylint.model import MASK, is_placeholder
+from applylint.model import MASK
 from applylint.model.quantities import parse_quantity
-from applylint.model.refusal import Fault, Faults, Refusal
+from applylint.model.refusal import Condition, Fault, Faults, Refusal
 from applylint.model.registry import checks_health
 from applylint.model.schema import Kind, Type
 from applylint.paths import Json, Object, Path, entries, get, mapping, same, text, without
+from applylint.unknown import is_unknown
 
 IMMUTABLE = {
     "CSIDriver": "spec.attachRequired spec.volumeLifecycleModes",
@@ -94,12 +95,16 @@ def _paths(table: dict[str, str], kind: str) -> list[Path]:
     return [tuple(int(step) if step.isdecimal() else step for step in steps) for steps in fields]
 
 
-def frozen(new: Json, live: Json, root: Type, path: Path, condition: str = "") -> list[Fault]:
+def frozen(new: Json, live: Json, root: Type, path: Path, condition: str = "", until: Condition = "") -> list[Fault]:
     """A fault at the deepest field under `path` that differs, if one does."""
     for step in path:
         root = root.child(step) if isinstance(step, str) else root.element or root
     inner = _difference(get(new, *path), get(live, *path), root)
-    return [] if inner is None else [Fault("immutable", (*path, *inner), f"cannot change {condition}".strip())]
+    return (
+        []
+        if inner is None
+        else [Fault("immutable", (*path, *inner), f"cannot change {condition}".strip(), until=until)]
+    )
 
 
 def _difference(new: Json, old: Json, expected: Type) -> Path | None:
@@ -123,15 +128,15 @@ def _difference(new: Json, old: Json, expected: Type) -> Path | None:
 
 
 def _may_become(template: Json, other: Json) -> bool:
-    """Whether filling in placeholders could give the other value. A script that merely uses `${X}` can still differ."""
-    if not is_placeholder(template):
+    """Whether filling in an unknown value's blanks could give the other value. The text around them must fit."""
+    if not is_unknown(template):
         return False
     parts = re.split(_PLACEHOLDER, template)
     if len(parts) == 1 or not any(parts):
-        return len(parts) > 1
+        return True
     if not isinstance(other, str) or not other.startswith(parts[0]) or not other.endswith(parts[-1]):
         return False
-    if is_placeholder(other):
+    if is_unknown(other):
         return parts == re.split(_PLACEHOLDER, other)
     position = 0
     for part in parts:
@@ -153,8 +158,10 @@ def _data(new: Object, live: Object, root: Type) -> Faults:
 def _claim(new: Object, live: Object, root: Type) -> Faults:
     size = ("spec", "resources", "requests", "storage")
     if text(live, "status", "phase") != "Bound":
-        yield from frozen(new, live, root, size[:2], "until the claim is bound")
-        yield from frozen(new, live, root, ("spec", "volumeAttributesClassName"), "until the claim is bound")
+        yield from frozen(new, live, root, size[:2], "until the claim is bound", until="bound")
+        yield from frozen(
+            new, live, root, ("spec", "volumeAttributesClassName"), "until the claim is bound", until="bound"
+        )
         return
     yield from frozen(without(new, size), without(live, size), root, size[:2])
     wanted, asked = parse_quantity(get(new, *size)), parse_quantity(get(live, *size))
@@ -215,7 +222,7 @@ def _service(new: Object, live: Object, root: Type) -> Faults:
 def _definition(new: Object, live: Object, root: Type) -> Faults:
     names = [text(version, "name") for version in entries(new, "spec", "versions")]
     stored = get(live, "status", "storedVersions")
-    for version in stored if isinstance(stored, list) and not any(map(is_placeholder, names)) else ():
+    for version in stored if isinstance(stored, list) and not any(map(is_unknown, names)) else ():
         if version not in names:
             yield Fault(
                 "stored-version", ("spec", "versions"), f"must keep {version} while status.storedVersions lists it"

@@ -23,6 +23,8 @@ Cause: TypeAlias = Literal[
     "missing",
     "patch",  # the patch cannot be made or applied
 ]
+# What would let an `immutable` field change after all: the claim being bound, or its StorageClass allowing expansion.
+Condition: TypeAlias = Literal["", "bound", "expandable"]
 
 
 class Refusal(NamedTuple):
@@ -37,6 +39,7 @@ class Refusal(NamedTuple):
     manager: str = ""
     # The patch could not be made or applied, so the object was never judged, and `apply --force` does not recreate it.
     in_patch: bool = False
+    until: Condition = ""
 
 
 class Fault(NamedTuple):
@@ -47,10 +50,11 @@ class Fault(NamedTuple):
     # What follows the field's name in the reason, such as "cannot change".
     predicate: str
     others: tuple[Path, ...] = ()
+    until: Condition = ""
 
     def under(self, *steps: str | int) -> "Fault":
         others = tuple((*steps, *other) for other in self.others)
-        return Fault(self.cause, (*steps, *self.path), self.predicate, others)
+        return Fault(self.cause, (*steps, *self.path), self.predicate, others, self.until)
 
     def refusal(self, body: Object) -> Refusal:
         path = by_name(body, self.path)
@@ -59,7 +63,7 @@ class Fault(NamedTuple):
         # A claim template has its name in its metadata, where a key cannot reach.
         if path[1:2] == ("volumeClaimTemplates",) and (name := text(body, *path[:3], "metadata", "name")):
             shown = (*path[:2], (("name", name),), *path[3:])
-        return Refusal(self.cause, path, f"{spell(shown) or 'the object'} {self.predicate}", others)
+        return Refusal(self.cause, path, f"{spell(shown) or 'the object'} {self.predicate}", others, until=self.until)
 
 
 Faults: TypeAlias = Iterator[Fault]

@@ -5,7 +5,7 @@ Each function takes a struct before or after defaulting, and gives the same answ
 
 from collections.abc import Callable
 
-from applylint.model import MASK, formats, is_placeholder
+from applylint.model import MASK, formats
 from applylint.model.annotation import ANNOTATIONS_LIMIT
 from applylint.model.defaults import is_external
 from applylint.model.quantities import parse_quantity
@@ -13,6 +13,7 @@ from applylint.model.refusal import Fault, Faults, invalid
 from applylint.model.registry import checks_health
 from applylint.model.workloads import WORKLOAD_RELATIONS, numbered
 from applylint.paths import Json, Object, Path, entries, get, mapping, text
+from applylint.unknown import holds_unknown, is_unknown
 
 DATA_LIMIT = 2**20
 _APPROVAL = ("metadata", "annotations", "api-approved.kubernetes.io")
@@ -51,14 +52,14 @@ def _service_spec(spec: Object) -> Faults:
     for index, port in ports if len(ports) > 1 else ():
         if not port.get("name"):
             yield invalid(("ports", index, "name"), "is required where a Service has several ports")
-    if not isinstance(service_type, str) or is_placeholder(service_type):
+    if not isinstance(service_type, str) or is_unknown(service_type):
         return
     addresses = spec.get("clusterIPs")
-    if not spec.get("ports") and service_type != "ExternalName" and address != "None" and not is_placeholder(address):
+    if not spec.get("ports") and service_type != "ExternalName" and address != "None" and not is_unknown(address):
         yield invalid(("ports",), "is required")
     if address and address != "None" and (complaint := formats.ip_address(address)):
         yield invalid(("clusterIP",), complaint)
-    if address and addresses and get(addresses, 0) != address and not is_placeholder(f"{address}{addresses}"):
+    if address and addresses and get(addresses, 0) != address and not holds_unknown([address, addresses]):
         yield invalid(("clusterIPs",), "must start with the value of clusterIP")
     forbidden: list[Path] = []
     if service_type == "ExternalName":
@@ -79,7 +80,7 @@ def _service_spec(spec: Object) -> Faults:
     if (
         spec.get("healthCheckNodePort")
         and not checks_health(spec)
-        and not is_placeholder(spec.get("externalTrafficPolicy"))
+        and not is_unknown(spec.get("externalTrafficPolicy"))
     ):
         predicate = "is only for a LoadBalancer whose externalTrafficPolicy is Local"
         yield Fault("exclusive", ("healthCheckNodePort",), predicate, (("externalTrafficPolicy",), ("type",)))
@@ -104,13 +105,13 @@ def _data(holder: Object) -> Faults:
     if holder.get("type") == "kubernetes.io/service-account-token" and not get(holder, *account):
         yield invalid(account, "is required in a Secret of this type")
     for key in _SECRET_KEYS.get(text(holder, "type"), ()):
-        if key not in sizes and not is_placeholder(f"{[*sizes]}{text(holder, 'data')}{text(holder, 'stringData')}"):
+        if key not in sizes and not holds_unknown([*sizes, text(holder, "data"), text(holder, "stringData")]):
             yield invalid(("data", key), f"is required in a Secret of type {holder['type']}")
 
 
 def _claim_spec(spec: Object) -> Faults:
     resources = spec.get("resources")
-    if isinstance(resources, dict) and not is_placeholder(resources.get("requests")):
+    if isinstance(resources, dict) and not is_unknown(resources.get("requests")):
         size = get(resources, "requests", "storage")
         if size is None or ((amount := parse_quantity(size)) is not None and amount <= 0):
             yield invalid(("resources", "requests", "storage"), "is required, and must be above zero")
@@ -130,7 +131,7 @@ def _autoscaler_spec(spec: Object) -> Faults:
 def _metric(metric: Object) -> Faults:
     word = text(metric, "type")
     source = word[:1].lower() + word[1:]
-    if word and not is_placeholder(word) and metric.get(source) is None:
+    if word and not is_unknown(word) and metric.get(source) is None:
         yield invalid((source,), f"is required where the type is {word}")
     if source in ("resource", "containerResource") and (target := mapping(metric, source, "target")):
         chosen = [
@@ -149,7 +150,7 @@ def _ingress_spec(spec: Object) -> Faults:
 
 def _ingress_path(route: Object) -> Faults:
     path = text(route, "path")
-    if (path or route.get("pathType") in ("Exact", "Prefix")) and not path.startswith("/") and not is_placeholder(path):
+    if (path or route.get("pathType") in ("Exact", "Prefix")) and not path.startswith("/") and not is_unknown(path):
         yield invalid(("path",), "must start with `/`")
 
 
@@ -192,7 +193,7 @@ def _binding(binding: Object) -> Faults:
             continue
         if everywhere and not subject.get("namespace"):
             yield invalid(("subjects", index, "namespace"), "is required for a ServiceAccount")
-        if group and not is_placeholder(group):
+        if group and not is_unknown(group):
             yield invalid(("subjects", index, "apiGroup"), "must be empty for a ServiceAccount")
         if complaint := formats.SUBDOMAIN(subject.get("name") or None):
             yield invalid(("subjects", index, "name"), complaint)
@@ -201,14 +202,14 @@ def _binding(binding: Object) -> Faults:
 def _definition(definition: Object) -> Faults:
     spec, name = mapping(definition, "spec"), text(definition, "metadata", "name")
     plural, group, versions = text(spec, "names", "plural"), text(spec, "group"), entries(spec, "versions")
-    if name and plural and group and name != f"{plural}.{group}" and not is_placeholder(name + plural + group):
+    if name and plural and group and name != f"{plural}.{group}" and not holds_unknown([name, plural, group]):
         yield invalid(("metadata", "name"), f"must be {plural}.{group}")
     if group.endswith((".k8s.io", ".kubernetes.io")) and not get(definition, *_APPROVAL):
         yield invalid(_APPROVAL, f"is required in the group {group}")
     if spec.get("preserveUnknownFields") is True:
         yield invalid(("spec", "preserveUnknownFields"), "cannot be true; use x-kubernetes-preserve-unknown-fields")
     flags = [version.get("storage") for version in versions]
-    if versions and flags.count(True) != 1 and not any(map(is_placeholder, flags)):
+    if versions and flags.count(True) != 1 and not any(map(is_unknown, flags)):
         yield invalid(("spec", "versions"), "must have exactly one version with `storage: true`")
 
 

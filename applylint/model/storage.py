@@ -3,12 +3,13 @@
 import binascii
 import re
 
-from applylint.model import MASK, is_placeholder
+from applylint.model import MASK
 from applylint.model.defaults import DEFAULTS
 from applylint.model.quantities import canonical_quantity, parse_quantity
 from applylint.model.refusal import Fault, Refusal
 from applylint.model.schema import Kind, Type
 from applylint.paths import Json, Object, get
+from applylint.unknown import is_unknown
 
 _WANTED = {
     "struct": "a map",
@@ -60,7 +61,7 @@ def _check(value: Json, expected: Type) -> list[Fault] | None:
                 faults = faults or []
                 faults += [fault.under(index) for fault in inner]
         return faults
-    if value is None or shape == "any" or _fits(value, expected) or is_placeholder(value):
+    if value is None or shape == "any" or _fits(value, expected) or is_unknown(value):
         return None
     if found is str and expected.enum:
         return [Fault("invalid", (), f"must be one of {', '.join(filter(None, expected.enum))}, not {value!r}")]

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from applylint.model import formats, is_placeholder
+from applylint.model import formats
 from applylint.model.quantities import parse_quantity
 from applylint.model.refusal import Fault, Faults, invalid
 from applylint.paths import Json, Object, entries, get, mapping, text
+from applylint.unknown import holds_unknown, is_unknown
 
 
 def numbered(holder: Json, name: str) -> list[tuple[int, Object]]:
@@ -17,12 +18,12 @@ def numbered(holder: Json, name: str) -> list[tuple[int, Object]]:
 def _mounts(pod: Object, claims: list[str]) -> Faults:
     volumes = [*claims, *(volume.get("name") for _, volume in numbered(pod, "volumes"))]
     known = {name for name in volumes if isinstance(name, str)}
-    if is_placeholder(pod.get("volumes")) or any(map(is_placeholder, known)):
+    if is_unknown(pod.get("volumes")) or any(map(is_unknown, known)):
         return
     for group in ("containers", "initContainers"):
         for index, container in numbered(pod, group):
             for position, mount in numbered(container, "volumeMounts"):
-                if (name := text(mount, "name")) and name not in known and not is_placeholder(name):
+                if (name := text(mount, "name")) and name not in known and not is_unknown(name):
                     yield invalid((group, index, "volumeMounts", position, "name"), "names no volume of the pod")
 
 
@@ -46,7 +47,7 @@ def _pod_spec(pod: Object) -> Faults:
     for index, container in numbered(pod, "containers") if pod.get("hostNetwork") is True else ():
         for position, port in numbered(container, "ports"):
             numbers = port.get("hostPort"), port.get("containerPort")
-            if numbers[0] and numbers[0] != numbers[1] and not any(map(is_placeholder, numbers)):
+            if numbers[0] and numbers[0] != numbers[1] and not any(map(is_unknown, numbers)):
                 yield invalid(
                     ("containers", index, "ports", position, "hostPort"),
                     "must equal containerPort on the host's network",
@@ -131,8 +132,7 @@ def _selects(selector: Object, found: Object) -> bool:
         fits &= {"In": listed, "NotIn": not listed, "Exists": key in found, "DoesNotExist": key not in found}.get(
             operator, True
         )
-    # Quotes apart, a placeholder's signs survive in the printed form.
-    return fits or is_placeholder(f"{selector} {found}".replace("{'", "'"))
+    return fits or holds_unknown([selector, found])
 
 
 def _workload(spec: Object) -> Faults:
@@ -202,7 +202,7 @@ def _strategy(strategy: Object) -> Faults:
 def _daemon_set_strategy(strategy: Object) -> Faults:
     amounts = {"maxSurge": 0, "maxUnavailable": 1}
     amounts |= {name: each for name, each in mapping(strategy, "rollingUpdate").items() if each is not None}
-    if strategy.get("type") in (None, "", "RollingUpdate") and not any(map(is_placeholder, amounts.values())):
+    if strategy.get("type") in (None, "", "RollingUpdate") and not any(map(is_unknown, amounts.values())):
         surge, unavailable = ("rollingUpdate", "maxSurge"), ("rollingUpdate", "maxUnavailable")
         if _is_zero(amounts["maxSurge"]) and _is_zero(amounts["maxUnavailable"]):
             yield invalid(unavailable, "cannot be 0 while maxSurge is 0")

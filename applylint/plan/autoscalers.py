@@ -4,10 +4,10 @@ from collections import defaultdict
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from applylint.files.tree import parent
 from applylint.paths import Json, Object, get, text
 from applylint.plan.change import SENDING_VERBS, Change
 from applylint.source import Location
-from applylint.tree import parent
 
 if TYPE_CHECKING:
     from applylint.plan.deploy import Deploy
@@ -132,10 +132,10 @@ class Autoscalers:
     def _files(self) -> dict[str, list[str]]:
         """The files that declare an autoscaler, by its target's name."""
         repository, found = self._planner.repository, defaultdict(list)
-        paths = repository.files_with("scaleTargetRef")
+        paths = repository.index.files_with("scaleTargetRef")
         for path in paths if (only := self._planner.only) is None else [path for path in paths if path in only]:
-            if "openAPIV3Schema" not in repository.text(path):
-                for manifest in repository.manifests_in([path]):
+            if "openAPIV3Schema" not in repository.index.text(path):
+                for manifest in repository.index.manifests_in([path]):
                     found[_target(manifest.data)[1]].append(path)
         return found
 
@@ -155,7 +155,7 @@ class Autoscalers:
         repository = self._planner.repository
         # Past a few names, searching for each costs more than planning everything.
         return self._planner.plans_reading(
-            repository.files_with(*self._files) if len(self._files) < 50 else repository.yaml_files
+            repository.index.files_with(*self._files) if len(self._files) < 50 else repository.index.yaml_files
         )
 
     def _strays_for(self, workload: Change) -> list[Autoscaler]:

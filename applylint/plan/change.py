@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from applylint.deploys.loading import Item
-from applylint.deploys.records import Policy, Step
 from applylint.manifests.manifest import Manifest
 from applylint.model import storage
 from applylint.model.annotation import LAST_APPLIED
@@ -21,8 +19,11 @@ from applylint.plan.patched import Patched, patches_of
 from applylint.plan.prior import Prior, find_prior
 from applylint.plan.repeats import Repeat, repeats_in
 from applylint.plan.sending import Sent
+from applylint.render.interface import Item
 from applylint.snapshot.masking import is_secret
 from applylint.source import Location
+from applylint.specs.deploys import Step
+from applylint.specs.policy import Policy
 
 if TYPE_CHECKING:
     from applylint.plan.autoscalers import Autoscaler
@@ -51,7 +52,7 @@ class Change:
         self.step: Step = command.step
         self.manifest: Manifest = item.manifest
         self.root, self.cut_off = item.root, item.cut_off
-        self.rewrites = command.step.rewrites + item.unknown
+        self.rewrites = item.manifest.rewrites
         # It was named on a command line, so `manifest` is only a sketch of it.
         self.named = named
         # `Deployment`, and `Deployment/web`.

@@ -5,19 +5,23 @@ from collections import defaultdict
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from applylint.deploys import loading, policies, records
-from applylint.deploys.loading import Item
-from applylint.deploys.records import Files, Named, Policy, Rewrite, Step
+from applylint.files.tree import parent
 from applylint.manifests import objects
 from applylint.manifests.edits import Splice
-from applylint.manifests.manifest import Edit, Manifest
+from applylint.manifests.manifest import Manifest
+from applylint.manifests.origins import Edit
 from applylint.model.schema import Kind, kind_of, resolve_kind
 from applylint.model.versions import removal
-from applylint.paths import Object, entries, mapping, text
+from applylint.paths import Object, entries, text
 from applylint.plan.change import SENDING_VERBS, Change, Identity
 from applylint.plan.selectors import selects
+from applylint.render import files as loading
+from applylint.render.interface import Item
 from applylint.source import Location
-from applylint.tree import parent
+from applylint.specs.deploys import DeploySpec, Step
+from applylint.specs.inputs import Files, Named, unnested
+from applylint.specs.policy import Policy
+from applylint.tools.registry import TOOLS, guess_tool
 
 if TYPE_CHECKING:
     from applylint.plan.planner import Planner
@@ -39,9 +43,9 @@ class Command:
     def __init__(self, deploy: "Deploy", index: int, step: Step) -> None:
         repository = deploy.planner.repository
         self.deploy, self.index = deploy, index
-        self.load = loading.load(repository.tree, repository.builder, step, deploy.planner.only)
-        if step.mode_guessed and (tool := policies.guess_tool([item.manifest for item in self.load.items])):
-            step = step._replace(policy=tool._replace(namespace=step.policy.namespace))
+        self.load = repository.index.renderers.render_step(step)
+        if step.mode_guessed and (tool := guess_tool([item.manifest for item in self.load.items])):
+            step = step._replace(policy=tool.policy._replace(namespace=step.policy.namespace))
         self.step, self.policy, self.location, self.text = step, step.policy, step.location, step.text
         self.changes: list[Change] = []
         # The objects that its selector keeps it from sending.
@@ -86,13 +90,13 @@ class Command:
     def lost_paths(self) -> list[str]:
         """The paths that it names, that the base had and that are gone."""
         tree, base = self.deploy.planner.repository.tree, self.deploy.planner.knowledge.base
-        paths = (each.path for each in self.step.inputs if isinstance(each, Files))
+        paths = (each.path for each in unnested(self.step.inputs) if isinstance(each, Files))
         return [path for path in paths if not tree.resolve(path) and base and base.repository.tree.resolve(path)]
 
     @property
     def folders(self) -> list[Files]:
         tree = self.deploy.planner.repository.tree
-        return [each for each in self.step.inputs if isinstance(each, Files) and tree.is_folder(each.path)]
+        return [each for each in unnested(self.step.inputs) if isinstance(each, Files) and tree.is_folder(each.path)]
 
     def passed_over(self) -> list[Manifest]:
         """An object of each file in its folders that kubectl does not read, and that nothing else deploys."""
@@ -105,7 +109,7 @@ class Command:
                     continue
                 nested = parent(path) != repository.tree.resolve(folder.path) and not folder.recursive
                 if not nested or path.endswith(objects.EXTENSIONS):
-                    found += repository.manifests_in([path])[:1]
+                    found += repository.index.manifests_in([path])[:1]
         return found
 
     def unreadable(self) -> list[Location]:
@@ -119,7 +123,7 @@ class Command:
 class Deploy:
     """Commands that run in order and evidently share a cluster."""
 
-    def __init__(self, planner: "Planner", record: records.Deploy) -> None:
+    def __init__(self, planner: "Planner", record: DeploySpec) -> None:
         self.planner, self.record, self.name = planner, record, record.name
         # Its files are only assumed to be sent together, and may be alternatives.
         self.guessed = record.origin == "guessed"
@@ -162,7 +166,7 @@ class Deploy:
     def missing_inputs(self) -> dict[str, bool]:
         """The files that it names and the repository lacks, and whether the base had each."""
         repository, base = self.planner.repository, self.planner.knowledge.base
-        missing = (path for path in sorted(repository.inputs(self.record)) if repository.tree.resolve(path) is None)
+        missing = (path for path in sorted(repository.inputs(self.name)) if repository.tree.resolve(path) is None)
         return {path: base is not None and base.repository.tree.resolve(path) is not None for path in missing}
 
     @cached_property
@@ -177,9 +181,9 @@ class Deploy:
                 continue
             if command.policy.selector and selects(command.policy.selector, manifest.data) is False:
                 command.filtered.append(manifest)
-            elif policy := policies.for_object(command.policy, manifest):
+            elif policy := TOOLS[command.policy.tool].policy_for(command.policy, manifest):
                 self._add(self.make_change(command, item, policy))
-        for each in command.step.inputs:
+        for each in command.load.named:
             if isinstance(each, Named) and (sketch := self._sketch(each, command)):
                 self._add(self.make_change(command, Item(sketch, ""), command.policy, named=True))
 
@@ -194,8 +198,6 @@ class Deploy:
         if group == "extensions" and (removed := removal(*key)):
             group = removed[1].rpartition("/")[0]
         namespace = "" if schema.namespaced is False else manifest.namespace or policy.namespace or "default"
-        if _VAULT_PATH in mapping(manifest.data, "metadata", "annotations"):
-            item = item._replace(unknown=(*item.unknown, Rewrite(re.compile(r"<[^<>]+>"))))
         identity = Identity(group, manifest.kind, namespace, manifest.name, policy.context)
         return Change(command, item, policy, schema, identity, named=named)
 
@@ -246,4 +248,8 @@ class Deploy:
                 known = ((each.api_version, each.kind) for each in self._manifests)
                 header = next((each for each in known if word in (each[1].lower(), kind_of(*each).plural)), ("", ""))
             data = {"apiVersion": header[0], "kind": header[1], "metadata": {"name": named.name}}
-        return Manifest(data, edit=Edit("transform", lambda _: place)) if place and data["kind"] else None
+        return (
+            Manifest(data, Edit("transform", lambda _: place), rewrites=command.step.rewrites)
+            if place and data["kind"]
+            else None
+        )

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from applylint.deploys.records import Named
-from applylint.deploys.repository import Repository
+from applylint.discover.repository import Repository
 from applylint.manifests.manifest import Manifest
 from applylint.paths import Object, entries, same, text
 from applylint.plan.autoscalers import Autoscalers
 from applylint.plan.change import SENDING_VERBS, Change
 from applylint.plan.deploy import Deploy, are_variants
 from applylint.snapshot.read import Lookup, Snapshot
+from applylint.specs.inputs import Named, unnested
 
 _CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 
@@ -46,12 +46,12 @@ class Planner:
         return self._plans[name]
 
     def plans_reading(self, paths: Iterable[str]) -> list[Deploy]:
-        senders = self.repository.senders
+        senders = self.repository._readers
         return [self.plan(name) for name in dict.fromkeys(name for path in paths for name in senders.get(path, ()))]
 
     def is_deployed(self, path: str) -> bool:
         deploys = self.repository.deploys
-        return any(deploys[name].origin != "guessed" for name in self.repository.senders.get(path, ()))
+        return any(deploys[name].origin != "guessed" for name in self.repository._readers.get(path, ()))
 
     def version_for(self, deploy: Deploy) -> str:
         """The cluster's Kubernetes version, or nothing where it is unknown."""
@@ -75,9 +75,13 @@ class Planner:
             if saved.name.endswith(f".{manifest.group}") and defines(saved.data):
                 return saved.data
         if (cached := (manifest.api_version, manifest.kind)) not in self._definitions:
-            paths = [path for path in self._definition_files if all(word in self.repository.text(path) for word in key)]
+            paths = [
+                path for path in self._definition_files if all(word in self.repository.index.text(path) for word in key)
+            ]
             found = [
-                each.data for each in self.repository.manifests_in(paths) if each.kind == _CRD[1] and defines(each.data)
+                each.data
+                for each in self.repository.index.manifests_in(paths)
+                if each.kind == _CRD[1] and defines(each.data)
             ]
             alike = found and all(same(each.get("spec"), found[0].get("spec")) for each in found)
             self._definitions[cached] = found[0] if alike else None
@@ -85,7 +89,7 @@ class Planner:
 
     @cached_property
     def _definition_files(self) -> list[str]:
-        return self.repository.files_with("openAPIV3Schema")
+        return self.repository.index.files_with("openAPIV3Schema")
 
     def find(self, deploy: Deploy, group: str, kind: str, name: str) -> Object | None:
         """A cluster-wide object as the deploy sends it, or else as the snapshot has it."""
@@ -159,16 +163,14 @@ class Planner:
         """The base's objects that may have moved to this deploy, because their own no longer sends them."""
         if deploy.name not in self._successions:
             old, new = base.repository, self.repository
-            moved = new.inputs(deploy.record) - (
-                old.inputs(old.deploys[deploy.name]) if deploy.name in old.deploys else set()
-            )
+            moved = new.inputs(deploy.name) - (old.inputs(deploy.name) if deploy.name in old.deploys else set())
             names = (
                 [name for name in old.deploys if name not in new.deploys or new.deploys[name].gone]
-                if moved or not new.inputs(deploy.record)
+                if moved or not new.inputs(deploy.name)
                 else []
             )
             # A file that a deploy has let go of, and that nothing else sends, is not deployed at all.
-            givers = (name for path in moved for name in old.senders.get(path, ()))
+            givers = (name for path in moved for name in old._readers.get(path, ()))
             names += [name for name in givers if not deploy.guessed or old.deploys[name].origin == "guessed"]
             found: dict[tuple[str, ...], list[list[Change]]] = defaultdict(list)
             for name in old.deploys if self.knowledge.base_stated else dict.fromkeys(names):
@@ -214,11 +216,11 @@ class Planner:
         base, new, old = self.knowledge.base, self.repository, self.knowledge.base.repository
         found: dict[tuple[str, ...], bool] = {}
         for name, record in new.deploys.items():
-            inputs = frozenset() if record.gone else new.inputs(record)
+            inputs = frozenset() if record.gone else new.inputs(name)
             is_old = name in old.deploys
             if (
                 not is_old
-                or inputs != old.inputs(old.deploys[name])
+                or inputs != old.inputs(name)
                 or not all(new.tree.has_same(path, old.tree) for path in inputs)
             ):
                 deploy, before = self.plan(name), base.plan(name).writes if is_old else {}
@@ -232,7 +234,7 @@ class Planner:
             return found
         repository, identity = self.repository, change.identity
         paths = (
-            repository.files_with(identity.name)
+            repository.index.files_with(identity.name)
             if change.named
             else [change.at().path if change.manifest.parent else change.root]
         )
@@ -248,7 +250,7 @@ class Planner:
         """For each name that a command such as `kubectl create deployment web` makes, the deploys that do."""
         found = defaultdict(list)
         for name, deploy in self.repository.deploys.items():
-            for each in (each for step in deploy.steps for each in step.inputs):
+            for each in (each for step in deploy.steps for each in unnested(step.inputs)):
                 if isinstance(each, Named) and each.body is not None:
                     found[each.name].append(name)
         return found

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from applylint.manifests.unknowns import may_be_blank
 from applylint.model import verbs
 from applylint.model.refusal import Refusal
 from applylint.paths import Object, Path, get, has, overlap, put, without
@@ -109,10 +110,12 @@ def rests_on_unknown(change: "Change", refusal: Refusal) -> bool:
         change.policy.server_side and change.updates and not change.past.owners_known and change.past.previous is None
     )
     for path in (refusal.path, *refusal.others):
-        if (blind and not has(data, *path)) or unknowns.has_variable(list(map(str, path))):
+        if (blind and not has(data, *path)) or unknowns.has_variable(path):
             return True
         if refusal.cause in ("invalid", "wrong-type", "namespace"):
-            unknown = unknowns.has_blank(get(data, *path), change.field(*path).type)
+            unknown = unknowns.has_variable(get(data, *path)) or may_be_blank(
+                change.manifest, path, takes_capitals=bool(change.field(*path).type.enum)
+            )
         else:
             is_about_value = refusal.cause not in ("unknown-field", "exclusive", "duplicate-key")
             unknown = is_about_value and unknowns.has_variable(get(data, *path))

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Callable, Iterator
 
-from applylint.deploys import policies
-from applylint.deploys.loading import Item
-from applylint.deploys.records import Policy
-from applylint.manifests.manifest import Edit, Manifest
+from applylint.files.tree import parent
+from applylint.manifests.manifest import Manifest
+from applylint.manifests.origins import Edit
 from applylint.model.annotation import last_applied
 from applylint.plan import sending
 from applylint.plan.change import SENDING_VERBS, Change
 from applylint.plan.deploy import Command, are_variants
 from applylint.plan.selectors import selects
+from applylint.render.interface import Item
 from applylint.source import Location, Source
-from applylint.tree import parent
+from applylint.specs.policy import Policy
+from applylint.tools.registry import TOOLS
 
 # What `kubectl apply --prune` looks at without `--prune-allowlist`.
 _DEFAULT_KINDS = {
@@ -38,7 +39,11 @@ def pruned_by(command: Command) -> list[Change]:
         return []
     deletion = policy._replace(verb="delete")
     if policy.tool != "kubectl" or policy.applyset:
-        wanted = (each for each in deploy.dropped if (own := policies.for_object(policy, each.manifest)) and own.prune)
+        wanted = (
+            each
+            for each in deploy.dropped
+            if (own := TOOLS[policy.tool].policy_for(policy, each.manifest)) and own.prune
+        )
         found = [deploy.make_change(command, Item(each.manifest, each.root), deletion) for each in wanted]
         return [each for each in found if deploy.existing(each) is not False]
     kept = {each.identity for each in command.changes}
@@ -79,7 +84,7 @@ def _candidates(command: Command, deletion: Policy) -> Iterator[Change]:
         place = command.location or Location(Source(snapshot.paths[0], ""), 0, 0)
         for saved in (saved for kind in sorted(prunable_kinds(deletion)) for saved in snapshot.of_kind(*kind)):
             if last_applied(saved.data) is not None:
-                manifest = Manifest(saved.data, edit=Edit("transform", lambda _: place))
+                manifest = Manifest(saved.data, Edit("transform", lambda _: place))
                 yield deploy.make_change(command, Item(manifest, ""), deletion, named=True)
 
 
@@ -89,7 +94,9 @@ def neighbours_within(command: Command) -> list[Change]:
     if not words or "=" not in command.policy.selector:
         return []
     others = (
-        each for each in planner.plans_reading(planner.repository.files_with(words[0])) if each is not command.deploy
+        each
+        for each in planner.plans_reading(planner.repository.index.files_with(words[0]))
+        if each is not command.deploy
     )
     reaches = _reach_of(command)
     # A file that no command sends may have been applied by hand, if it lies among the command's own.

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from applylint.deploys.records import Ignored, Patch, Policy
 from applylint.manifests.manifest import Manifest
 from applylint.model import ownership, patches, strategic, verbs
 from applylint.model.annotation import LAST_APPLIED, last_applied
@@ -11,6 +10,7 @@ from applylint.model.refusal import Refusal
 from applylint.model.schema import Kind
 from applylint.model.server import Outcome
 from applylint.paths import Json, Object, Path, entries, get, has, put, without
+from applylint.specs.policy import Ignored, Patch, Policy
 
 _POD_SPECS: dict[str, Path] = {"Pod": ("spec",), "CronJob": ("spec", "jobTemplate", "spec", "template", "spec")}
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from applylint.deploys.policies import describe
-from applylint.deploys.records import Skipped
 from applylint.paths import Object
 from applylint.plan.deploy import Command, Deploy
 from applylint.report.json import Shown, object_json
 from applylint.report.safety import plain
 from applylint.report.style import Style
 from applylint.report.summary import skipped_lines
-from applylint.session import Session
+from applylint.run.session import Session
+from applylint.specs.deploys import Skipped
+from applylint.tools.registry import describe
 from applylint.wording import count, listing
 
 

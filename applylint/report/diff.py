@@ -7,7 +7,7 @@ from typing import Any
 
 from applylint.report.safety import plain, safe_line
 from applylint.report.style import Style
-from applylint.session import Session
+from applylint.run.session import Session
 from applylint.source import Source, decode
 
 

@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from applylint.check import Result
 from applylint.engine.reported import Reported
 from applylint.report import summary, text
 from applylint.report.plan import plan_count, planned
 from applylint.report.safety import plain
 from applylint.report.style import Style
 from applylint.rule import Severity
-from applylint.session import Session
+from applylint.run.check import Result
+from applylint.run.session import Session
 
 _A_LEVEL, _MESSAGE_SIZE, _SUMMARY_BYTES = 10, 4000, 1_000_000
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}

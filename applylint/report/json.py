@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from applylint.deploys.records import Skipped
 from applylint.engine.reported import Reported
 from applylint.model.ownership import MANAGED_FIELDS
 from applylint.paths import Object, without
 from applylint.plan.change import Change
 from applylint.snapshot.masking import masked
+from applylint.specs.deploys import Skipped
 
 if TYPE_CHECKING:
-    from applylint.check import Result
-    from applylint.session import Session
+    from applylint.run.check import Result
+    from applylint.run.session import Session
 
 Shown = Callable[[str], str]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from applylint.deploys.commands import mask
+from applylint.discover.commands import mask
 from applylint.model import MASK
 from applylint.source import Source
 

@@ -3,11 +3,11 @@
 from urllib.parse import quote
 
 from applylint import __version__
-from applylint.check import Result
 from applylint.engine.reported import Reported
 from applylint.paths import Object
 from applylint.report.text import accept_line
 from applylint.rule import Rule
+from applylint.run.check import Result
 from applylint.source import Location
 
 

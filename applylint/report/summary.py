@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from applylint.check import Result
-from applylint.deploys.policies import describe
-from applylint.deploys.records import Skipped
 from applylint.plan.change import SENDING_VERBS
 from applylint.plan.deploy import Deploy
 from applylint.rule import Severity
-from applylint.session import Session
+from applylint.run.check import Result
+from applylint.run.session import Session
+from applylint.specs.deploys import Skipped
+from applylint.tools.registry import describe
 from applylint.wording import count, listing
 
 _SKIPPED_NOUNS = {

@@ -3,13 +3,13 @@
 import unicodedata
 from collections.abc import Callable, Iterator
 
-from applylint.check import Result
 from applylint.engine.reported import Reported
 from applylint.report import summary
 from applylint.report.safety import plain, safe_line
 from applylint.report.style import SEVERITY_COLOURS, Style
 from applylint.rule import Severity
-from applylint.session import Session
+from applylint.run.check import Result
+from applylint.run.session import Session
 from applylint.source import Location
 
 _LONGEST_LINE = 120

@@ -5,7 +5,6 @@ import subprocess
 
 import yaml
 
-from applylint.model import is_placeholder
 from applylint.model.schema import kind_of
 from applylint.paths import get, mapping, text
 from histories.runner import History, Step
@@ -90,7 +89,7 @@ def edits(repository, seen):
 def has_placeholder(value):
     if isinstance(value, dict | list):
         return any(map(has_placeholder, value.values() if isinstance(value, dict) else value))
-    return is_placeholder(value)
+    return isinstance(value, str) and ("${" in value or "{{" in value)
 
 
 def is_shared(manifest):

@@ -1,1 +1,0 @@
-"""Who sends which objects, in what order and how."""

@@ -1,0 +1,1 @@
+"""Finds out who deploys what, and how."""

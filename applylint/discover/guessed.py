@@ -1,0 +1,63 @@
+"""Deploys for the kustomizations and manifests that nothing is known to send."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from applylint.discover.index import Index
+from applylint.files.tree import parent
+from applylint.render.files import chart_of, skipped_chart, skipped_file
+from applylint.render.kustomize import kustomization_in
+from applylint.specs.deploys import DeploySpec, Skipped, Step
+from applylint.specs.inputs import Files, Input, Kustomize, unnested
+from applylint.specs.policy import Policy
+from applylint.tools.registry import TOOLS
+
+_TEMPLATE_ENDINGS = (".tmpl", ".tpl", ".j2", ".erb", ".template", ".gotmpl", ".tftpl", ".jinja")
+_PATCH_NAME = r"(?i)(?:^|[/_.-])patch(?:es)?(?:[_.-][^/]*|/[^/]*)$"
+
+
+def guess_deploys(index: Index, known: list[DeploySpec]) -> Iterator[DeploySpec | Skipped]:
+    inputs = [
+        input for deploy in known for step in deploy.steps if step.policy.verb != "delete" for input in step.inputs
+    ]
+    built = {input.folder for input in unnested(inputs) if isinstance(input, Kustomize)}
+    for root in index.kustomizations.roots:
+        if root not in built:
+            yield DeploySpec(f"kustomize/{root}", _guessed_steps(Kustomize(root, unrestricted=True)))
+
+    used = {*index.kustomizations.files, *index.renderers.reads(inputs)}
+    # A script is no manifest. An Application is one, and something else must send it.
+    used.update(path for deploy in known if not TOOLS[deploy.steps[0].policy.tool].reconciles for path in deploy.files)
+    folders: dict[str, list[Files]] = defaultdict(list)
+    for path in index.yaml_files:
+        if path in used or (index.tree.resolve(path) or path) != path:
+            continue
+        if (chart := chart_of(index.tree, path)) is not None:
+            yield skipped_chart(path, chart)
+        elif _is_stray_patch(index, path):
+            yield Skipped(path, "it looks like a patch that no kustomization uses")
+        elif _may_be_manifest(index.text(path)):
+            folders[parent(path)].append(Files(path))
+        elif not path.endswith(".json"):
+            yield skipped_file(path, "other")
+    yield from (DeploySpec(f"{folder}/", _guessed_steps(*files), "guessed") for folder, files in folders.items())
+
+    for path in sorted(path for path in index.tree.files if path.endswith(_TEMPLATE_ENDINGS) and path not in used):
+        if "apiVersion:" in index.text(path) and chart_of(index.tree, path) is None:
+            yield skipped_file(path, "template")
+
+
+def _guessed_steps(*inputs: Input) -> tuple[Step]:
+    return (Step(Policy(), inputs, mode_guessed=True),)
+
+
+def _may_be_manifest(content: str) -> bool:
+    """A file that cannot be read, or that may be UTF-16, is passed on so that its fault is reported."""
+    return "apiVersion" in content or "kind" in content or not content or "\0" in content
+
+
+def _is_stray_patch(index: Index, path: str) -> bool:
+    if "patch" not in path.lower() or not re.search(_PATCH_NAME, path):
+        return False
+    return any(kustomization_in(index.tree, folder) for folder in (parent(path), parent(parent(path))))

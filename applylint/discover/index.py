@@ -1,0 +1,76 @@
+"""Searches the files of one version of the repository. A search costs far less than a parse."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from applylint.errors import UnreadableError
+from applylint.files.tree import Tree, parent
+from applylint.manifests import objects
+from applylint.manifests.manifest import Manifest
+from applylint.render.files import chart_of
+from applylint.render.kustomize import kustomization_in
+from applylint.render.registry import Renderers
+
+
+class Kustomizations(NamedTuple):
+    # The folders that no other kustomization includes.
+    roots: list[str]
+    # Every file that any of them reads.
+    files: frozenset[str]
+
+
+class Index:
+    def __init__(self, tree: Tree, is_excluded: Callable[[str], bool], named: frozenset[str] = frozenset()) -> None:
+        """`named` are the files on the command line, which are read whatever their extension."""
+        self.tree, self.is_excluded, self._named = tree, is_excluded, named
+        self.renderers = Renderers(tree)
+
+    @cached_property
+    def yaml_files(self) -> list[str]:
+        """The YAML and JSON files that are not excluded."""
+        named = {
+            path
+            for path in self._named
+            if not path.endswith((".md", ".sh", ".rst", ".py")) and re.search(r"(?m)^\W*apiVersion\b", self.text(path))
+        }
+        wanted = (path for path in self.tree.files if path.endswith(objects.EXTENSIONS) or path in named)
+        return sorted(path for path in wanted if not self.is_excluded(path))
+
+    def text(self, path: str) -> str:
+        """A file's text, or nothing where it cannot be read."""
+        try:
+            return self.tree.source(path).text
+        except UnreadableError:
+            return ""
+
+    def files_with(self, *words: str) -> list[str]:
+        """The YAML and JSON files that hold any of these words."""
+        return [path for path in self.yaml_files if any(map(self.text(path).__contains__, words))]
+
+    def manifests_in(self, paths: Iterable[str]) -> list[Manifest]:
+        """The objects in these files, as they are written. A chart's templates hold none."""
+        plain = (path for path in paths if self.text(path) and chart_of(self.tree, path) is None)
+        return [manifest for path in plain for manifest in objects.read(self.tree.source(path)).manifests]
+
+    @cached_property
+    def kustomizations(self) -> Kustomizations:
+        return self.kustomizations_among(
+            path for path in self.tree.files if "ustomization" in path and not self.is_excluded(path)
+        )
+
+    def kustomizations_among(self, files: Iterable[str]) -> Kustomizations:
+        candidates = {parent(file) for file in files if "ustomization" in file}
+        folders = sorted(folder for folder in candidates if kustomization_in(self.tree, folder))
+        inputs = {folder: self.renderers.kustomize.inputs(folder) for folder in folders}
+        included = {inner for folder in folders for inner in inputs[folder].folders if inner != folder}
+        outermost = [folder for folder in folders if folder not in included]
+        roots = [folder for folder in outermost if not inputs[folder].component]
+        reached = {inner for folder in outermost for inner in (folder, *inputs[folder].folders)}
+        for folder in folders:
+            # What is included and still not reached lies on a cycle, which must be reported from somewhere.
+            if folder not in reached and not inputs[folder].component:
+                roots.append(folder)
+                reached |= inputs[folder].folders
+        return Kustomizations(roots, frozenset(file for folder in folders for file in inputs[folder].files))

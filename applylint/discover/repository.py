@@ -1,0 +1,140 @@
+"""All the deploys of one version of the repository, in order of trust: stated, found, and guessed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from applylint.discover.found import Found, find_deploys
+from applylint.discover.guessed import guess_deploys
+from applylint.discover.index import Index
+from applylint.discover.stated import Statement, piped_deploy, stated_deploys
+from applylint.files.tree import Tree
+from applylint.source import Source
+from applylint.specs.deploys import DeploySpec, Skipped, Step
+from applylint.tools.registry import TOOLS
+from applylint.unknown import is_unknown
+
+
+class Guidance(NamedTuple):
+    """What the user says about how things are deployed."""
+
+    # With `--mode` or standard input, nothing is looked for.
+    only: Statement | None = None
+    piped: Source | None = None
+    declared: tuple[Statement, ...] = ()
+    # Files on the command line, which are read whatever their extension.
+    named: frozenset[str] = frozenset()
+    namespace: str = ""
+    field_manager: str = ""
+    is_excluded: Callable[[str], bool] = lambda _: False
+    # The URLs under which a cluster may know this repository.
+    remotes: Callable[[], list[str]] = list
+
+
+class Repository:
+    def __init__(
+        self, index: Index, deploys: dict[str, DeploySpec], skipped: list[Skipped], found: Found | None = None
+    ) -> None:
+        self.index, self.tree, self.deploys, self.skipped = index, index.tree, deploys, skipped
+        # What the finders gave, which may spare work on another version.
+        self.found = found
+        self._inputs: dict[str, frozenset[str]] = {}
+
+    def inputs(self, name: str) -> frozenset[str]:
+        """Every file that says what a deploy sends or how. Empty for a deploy that this version lacks."""
+        if name not in self._inputs and (deploy := self.deploys.get(name)):
+            places = (step.location.path for step in deploy.steps if step.location)
+            self._inputs[name] = frozenset((*sent_files(self.index, deploy.steps), *places, *deploy.files))
+        return self._inputs.get(name, frozenset())
+
+    @cached_property
+    def _readers(self) -> dict[str, list[str]]:
+        readers = defaultdict(list)
+        for name in self.deploys:
+            for path in self.inputs(name):
+                readers[path].append(name)
+        return dict(readers)
+
+    @property
+    def files_read(self) -> Iterable[str]:
+        """The inputs of all its deploys."""
+        return self._readers.keys()
+
+    def deploys_reading(self, paths: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(name for path in paths for name in self._readers.get(path, ())))
+
+    def with_gone_deploys(self, base: "Repository") -> "Repository":
+        """Add the deploys that only the base has, with nothing to send, so that what they leave behind is seen."""
+        gone = {}
+        for name, deploy in base.deploys.items():
+            if name in self.deploys or any(step.mode_guessed for step in deploy.steps):
+                continue
+            if steps := tuple(_emptied(step) for step in deploy.steps if step.policy.verb == "apply"):
+                gone[name] = DeploySpec(name, steps, deploy.origin, gone=True)
+        return Repository(self.index, self.deploys | gone, self.skipped, self.found) if gone else self
+
+
+def _emptied(step: Step) -> Step:
+    """kubectl prunes only while its command runs. Flux also does when its Kustomization is deleted."""
+    prune = step.policy.prune and TOOLS[step.policy.tool].keeps_inventory
+    return Step(step.policy._replace(prune=prune), (), step.location, step.text)
+
+
+def sent_files(index: Index, steps: Iterable[Step]) -> set[str]:
+    return {path for step in steps for path in index.renderers.reads(step.inputs)}
+
+
+def discover(tree: Tree, guidance: Guidance, twin: Repository | None = None) -> Repository:
+    """`twin` is another version of the same repository."""
+    index = Index(tree, guidance.is_excluded, guidance.named)
+    if guidance.only or guidance.piped:
+        deploys = stated_deploys(index, guidance.only) if guidance.only and guidance.only.paths else []
+        if guidance.piped:
+            deploys.append(piped_deploy("-", guidance.piped, guidance.only.policy if guidance.only else None))
+        return Repository(index, _by_name(deploys, guidance), [])
+
+    found = find_deploys(index, guidance.remotes, twin.found if twin else None)
+    deploys = [deploy for deploy in found.deploys if not any(map(guidance.is_excluded, deploy.files[:1]))]
+    if declared := [deploy for statement in guidance.declared for deploy in stated_deploys(index, statement)]:
+        deploys = _with_declared(index, declared, deploys)
+    guesses = list(guess_deploys(index, deploys))
+    deploys += [guess for guess in guesses if isinstance(guess, DeploySpec)]
+    skipped = found.skipped + [guess for guess in guesses if isinstance(guess, Skipped)]
+    return Repository(index, _by_name(deploys, guidance), skipped, found)
+
+
+def _with_declared(index: Index, declared: list[DeploySpec], found: list[DeploySpec]) -> list[DeploySpec]:
+    """Declared deploys replace those that send only their files. What edited the files on the way still may."""
+    editing = (step for deploy in found for step in deploy.steps if step.rewrites or not step.followed)
+    edited = sent_files(index, editing)
+    claimed = sent_files(index, (step for deploy in declared for step in deploy.steps))
+    deploys = []
+    for deploy in declared:
+        if edited & sent_files(index, deploy.steps):
+            deploy = deploy._replace(steps=tuple(step._replace(may_be_edited=True) for step in deploy.steps))
+        deploys.append(deploy)
+    return deploys + [deploy for deploy in found if not (sent := sent_files(index, deploy.steps)) or sent - claimed]
+
+
+def _by_name(deploys: list[DeploySpec], guidance: Guidance) -> dict[str, DeploySpec]:
+    named: dict[str, DeploySpec] = {}
+    for deploy in deploys:
+        name, copies = deploy.name, 1
+        while name in named:
+            copies += 1
+            name = f"{deploy.name}#{copies}"
+        named[name] = deploy._replace(name=name, steps=tuple(_with_flags(step, guidance) for step in deploy.steps))
+    return named
+
+
+def _with_flags(step: Step, guidance: Guidance) -> Step:
+    """`--namespace` and `--field-manager` fill in what a step leaves open."""
+    policy = step.policy
+    if guidance.namespace and (not policy.namespace or is_unknown(policy.namespace)):
+        # Only with `--mode` is the namespace known to be on the command itself.
+        default_only = policy.default_namespace_only or guidance.only is None
+        policy = policy._replace(namespace=guidance.namespace, default_namespace_only=default_only)
+    if guidance.field_manager and not policy.field_manager and policy.verb != "patch":
+        policy = policy._replace(field_manager=guidance.field_manager)
+    return step._replace(policy=policy)

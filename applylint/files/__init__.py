@@ -1,0 +1,1 @@
+"""The work tree and commits behind one interface."""

@@ -1,0 +1,39 @@
+"""Where one version of an object comes from."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple, Protocol
+
+from applylint.manifests.documents import Document
+from applylint.paths import Json, Path, has
+from applylint.source import Location
+
+
+class Origin(Protocol):
+    @property
+    def locate(self) -> Callable[[Path], Location]:
+        """Gives the line that wrote or removed a field. For a field that it never had, the nearest line."""
+
+
+class Written(NamedTuple):
+    """An object as it stands in a document. An item of a List lies under a `prefix`."""
+
+    document: Document
+    prefix: Path = ()
+
+    def locate(self, path: Path) -> Location:
+        is_written = path and has(self.document.data, *self.prefix, path[0])
+        return self.document.at(*self.prefix, *(path if is_written else ("kind",)))
+
+
+class Edit(NamedTuple):
+    """One thing that kustomize did to an object, or the command or generator that made it."""
+
+    kind: Literal["strategic", "json", "transform"]
+    locate: Callable[[Path], Location]
+    # For a patch: its content, which is a map or a list of operations.
+    patch: Json = None
+
+
+def made_at(place: Location) -> Edit:
+    """The origin of an object that one line makes, such as `kubectl create configmap`."""
+    return Edit("transform", lambda _: place)

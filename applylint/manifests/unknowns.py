@@ -1,0 +1,100 @@
+"""Which of a manifest's values cannot be known until the deploy runs."""
+
+import re
+
+from applylint.files.tree import lies_under
+from applylint.manifests.manifest import Manifest
+from applylint.paths import Json, Path, get, has
+from applylint.unknown import Rewrite, holds_unknown, marked
+
+# A value that SOPS or argocd-vault-plugin fills in. No other program gives these a meaning.
+_SEALED = re.compile(r"^ENC\[|<path:")
+# argocd-vault-plugin also fills in each `<name>` of an object that has this annotation.
+_VAULT_PATH = ("metadata", "annotations", "avp.kubernetes.io/path")
+_BLANK = re.compile(r"\$\{|\{\{")
+# Many programs' blanks look like ordinary values. They only excuse a value that the server would refuse.
+_POSSIBLE_BLANK = (
+    r"\$[(A-Za-z_]|__\w+__|<[^<>]+>|%\w+%|%[(s]|#\{|@[\w.]+@|\{\w+\}|\(\(|\[[A-Z_]+\]|[A-Z]{2}[_-][A-Z]{2}|\.{3}"
+)
+_CAPITALS = r"^[A-Z][A-Z_]{2,}$"
+
+
+def with_unknowns(manifest: Manifest, *, followed: bool) -> Manifest:
+    """The manifest with each string marked that a step on its way may fill in.
+
+    Where the way is not `followed` in full, that is also each string that looks like a blank.
+    """
+    if has(manifest.data, *_VAULT_PATH):
+        manifest = manifest.rewritten_by((Rewrite(re.compile(r"<[^<>]+>")),))
+
+    def is_filled_in(value: str, path: Path) -> bool:
+        if _SEALED.search(value) or (_BLANK.search(value) and (not followed or is_rewritten(manifest, path))):
+            return True
+        return any(
+            rewrite.pattern and rewrite.pattern.search(value) and _reaches(rewrite, manifest, path)
+            for rewrite in manifest.rewrites
+        )
+
+    # Searching the text spares most manifests a walk.
+    document = manifest.document
+    printed = document.text if document and not manifest.parent else repr(manifest.data)
+    signs = ("ENC[", "<path:") if followed else ("ENC[", "<path:", "${", "{{")
+    if manifest.rewrites or any(sign in printed for sign in signs):
+        data = marked(manifest.data, is_filled_in)
+    elif followed:
+        return manifest
+    else:
+        data = manifest.data
+    return Manifest(data, manifest.origin, manifest.parent, manifest.rewrites, followed)
+
+
+def is_known(manifest: Manifest, path: Path) -> bool:
+    """Whether a field, and all inside it, is sent just as it is written."""
+    return not (holds_unknown(get(manifest.data, *path)) or is_rewritten(manifest, path))
+
+
+def may_be_blank(manifest: Manifest, path: Path, *, takes_capitals: bool) -> bool:
+    """Whether a step that was not followed may fill in this value, as it might `__PORT__` or `IMAGE`."""
+    value = get(manifest.data, *path)
+    if manifest.followed or not isinstance(value, str):
+        return False
+    return bool(re.search(_POSSIBLE_BLANK, value) or (not takes_capitals and re.search(_CAPITALS, value)))
+
+
+def is_rewritten(manifest: Manifest, path: Path) -> bool:
+    """Whether `sed` or the like touches this field, or something inside it, before it is sent."""
+    return any(_reaches(rewrite, manifest, path) and _touches(rewrite, manifest, path) for rewrite in manifest.rewrites)
+
+
+def _reaches(rewrite: Rewrite, manifest: Manifest, path: Path) -> bool:
+    if not rewrite.files:
+        return True
+    return any(lies_under(place.path, file) for place in manifest.places(*path) for file in rewrite.files)
+
+
+def _touches(rewrite: Rewrite, manifest: Manifest, path: Path) -> bool:
+    if rewrite.pattern is not None:
+        return _finds_line(rewrite.pattern, manifest, path)
+    keys_left = rewrite.keys
+    for step in path:
+        if keys_left and step == keys_left[0]:
+            keys_left = keys_left[1:]
+    return _holds_keys(get(manifest.data, *path), keys_left)
+
+
+def _finds_line(pattern: re.Pattern[str], manifest: Manifest, path: Path) -> bool:
+    while path and not has(manifest.data, *path):
+        path = path[:-1]
+    if not path:
+        return manifest.document is not None and pattern.search(manifest.document.text) is not None
+    place = manifest.at(*path)
+    lines = range(place.line, place.source.line_at(max(place.end - 1, place.start)) + 1)
+    return any(pattern.search(place.source.line_text(line)) for line in lines)
+
+
+def _holds_keys(value: Json, keys: tuple[str, ...]) -> bool:
+    if not keys:
+        return True
+    if isinstance(value, dict):
+        return any(_holds_keys(inner, keys[1:] if name == keys[0] else keys) for name, inner in value.items())
+    return isinstance(value, list) and any(_holds_keys(entry, keys) for entry in value)

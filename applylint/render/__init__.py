@@ -1,0 +1,1 @@
+"""Turns inputs into manifests. `registry.py` has one renderer for each kind of input."""

@@ -1,0 +1,71 @@
+"""What kustomize does once, after the outermost kustomization."""
+
+from applylint.manifests.manifest import Manifest
+from applylint.paths import get, has, put, same, without
+from applylint.render.kustomize.builder import Build
+from applylint.render.kustomize.configuration import Configuration
+from applylint.render.kustomize.generators import add_hash
+from applylint.render.kustomize.order import ordered
+from applylint.render.kustomize.references import References
+from applylint.render.kustomize.resources import Pool, Resource
+from applylint.render.kustomize.run import Run
+from applylint.render.kustomize.settings import Setting
+from applylint.render.kustomize.spelling import as_strings
+from applylint.unknown import EVERYTHING
+
+_ANNOTATIONS = ("metadata", "annotations")
+_INTERNAL = {"config.kubernetes.io/origin", "alpha.config.kubernetes.io/transformations", "config.k8s.io/id"} | {
+    f"{prefix}config.kubernetes.io/{name}" for prefix in ("", "internal.") for name in ("path", "index")
+}
+
+
+def finish(run: Run, configuration: Configuration, root: Setting | None) -> Build:
+    for resource in run.pool:
+        if resource.hashed:
+            add_hash(run, resource)
+    References(run, configuration).update()
+    everything, run.pool = run.pool, Pool()
+    for resource in everything:
+        _clean_annotations(run, resource)
+        manifest = resource.manifest
+        if not manifest.kind or not (manifest.name or manifest.kind.endswith("List")):
+            run.fault("a patch leaves an object without its kind or name", manifest.at("metadata", "name"))
+        elif get(manifest.data, *_ANNOTATIONS, "config.kubernetes.io/local-config") in (None, "false"):
+            _refuse_repeated_keys(run, manifest)
+            run.add(resource, manifest.at)
+    resources, notes = list(run.pool), run.notes
+    if root is not None:
+        with run.attempt(root["sortOptions"].at):
+            resources = ordered(resources, root["sortOptions"])
+        if root["buildMetadata"]:
+            run.skip("the labels and annotations of `buildMetadata` are not added", root["buildMetadata"].at())
+    manifests = [resource.manifest for resource in resources]
+    if notes.custom_schema and any(old.edit and old.edit.kind == "strategic" for m in manifests for old in m.history()):
+        notes.unknown[EVERYTHING] = None
+    incomplete = bool(notes.skipped or notes.faults or notes.broken or notes.unknown or notes.lacks_objects)
+    return Build(manifests, [*notes.skipped], [*notes.faults], [*notes.broken], incomplete, (*notes.unknown,))
+
+
+def _clean_annotations(run: Run, resource: Resource) -> None:
+    """Taking its own annotations out, kustomize turns the others into strings and drops an empty map."""
+    data = resource.manifest.data
+    if has(data, *_ANNOTATIONS):
+        pairs = {
+            key: text for key, text in as_strings(resource.manifest, *_ANNOTATIONS).items() if key not in _INTERNAL
+        }
+        if not pairs or not same(pairs, get(data, *_ANNOTATIONS)):
+            run.transform(resource, put(data, _ANNOTATIONS, pairs) if pairs else without(data, _ANNOTATIONS))
+
+
+def _refuse_repeated_keys(run: Run, manifest: Manifest) -> None:
+    document, depth = manifest.document, len(manifest.prefix)
+    for quirk in document.quirks if document else ():
+        path = quirk.path[depth:]
+        if quirk.kind != "duplicate-key" or quirk.path[:depth] != manifest.prefix or path[:2] == _ANNOTATIONS:
+            continue
+        assert document is not None
+        place = document.place(quirk.offset, quirk.offset + len(str(quirk.path[-1])))
+        if manifest.parent is None:
+            run.fault("a key is repeated, which kustomize refuses", place)
+        else:
+            run.skip("a key is repeated, which kustomize refuses unless a patch replaces what holds it", place)

@@ -1,0 +1,164 @@
+"""Generates ConfigMaps and Secrets, and hashes their content into their names."""
+
+import json
+from base64 import b64encode
+from collections.abc import Callable, Iterator
+from functools import partial
+from hashlib import sha256
+from typing import NamedTuple
+
+from applylint.manifests.manifest import Manifest
+from applylint.manifests.origins import Edit
+from applylint.paths import Object, Path, put, same
+from applylint.render.kustomize.resources import Resource
+from applylint.render.kustomize.run import AbsentError, FaultError, MisfitError, Run
+from applylint.render.kustomize.settings import Setting, scalar_text
+from applylint.render.kustomize.spelling import as_strings
+from applylint.source import Location
+from applylint.unknown import Rewrite
+
+# Kustomize swaps these out of the hex digits, so that a hash spells no word.
+_HASH_LETTERS = str.maketrans("013ae", "ghkmt")
+_GO_ESCAPES = {ord(sign): f"\\u{ord(sign):04x}" for sign in "<>&\u2028\u2029"}
+
+
+class _Pair(NamedTuple):
+    key: str
+    value: bytes
+    at: Callable[[], Location]
+
+
+def generate(run: Run, kind: str, entry: Setting, shared: Setting) -> None:
+    """Run one generator. `shared` is the kustomization's `generatorOptions`."""
+    name = entry["name"] if entry["name"].text else entry["metadata"]["name"]
+    if not name.text:
+        raise FaultError("a generator needs a `name`")
+    options, pairs = entry["options"], _pairs(run, entry, name.at, secret=kind == "Secret")
+    data: Object = {"apiVersion": "v1", "kind": kind, "metadata": {"name": name.text}}
+    if namespace := entry["namespace"].text or entry["metadata"]["namespace"].text:
+        data["metadata"]["namespace"] = namespace
+    for field in ("labels", "annotations"):
+        if found := shared[field].pairs | options[field].pairs:
+            data["metadata"][field] = found
+    if kind == "Secret":
+        data |= {"type": entry["type"].text or "Opaque", "data": {}}
+    for key in sorted(pairs):
+        field, value = _encoded(pairs[key].value, kind)
+        data.setdefault(field, {})[key] = value
+    if options["immutable"] or shared["immutable"]:
+        data["immutable"] = True
+
+    def locate(path: Path) -> Location:
+        if path[:1] in (("data",), ("binaryData",)) and len(path) > 1 and path[1] in pairs:
+            return pairs[str(path[1])].at()
+        option = path[1:] if path[:1] == ("metadata",) else path
+        if option[:1] in (("labels",), ("annotations",), ("immutable",)):
+            for holder in (options, shared):
+                setting = holder[str(option[0])]
+                if setting and (len(option) == 1 or option[1] in setting.pairs):
+                    return setting.at(*option[1:])
+        return (
+            entry[str(option[0])].at() if option in (("type",), ("namespace",)) and entry[str(option[0])] else name.at()
+        )
+
+    resource = Resource(Manifest(data, Edit("transform", locate)))
+    resource.generated = True
+    resource.hashed = not (options["disableNameSuffixHash"] or shared["disableNameSuffixHash"])
+    _absorb(run, resource, entry["behavior"].text, locate)
+
+
+def _pairs(run: Run, entry: Setting, name_at: Callable[[], Location], *, secret: bool) -> dict[str, _Pair]:
+    pairs: dict[str, _Pair] = {}
+    content = Rewrite(keys=("data",), files=(entry.document.place(0, 0).path,))
+    environments = [*entry["envs"], *([entry["env"]] if entry["env"] else [])]
+    for reader, settings in ((_env_file, environments), (_literal, entry["literals"]), (_file, entry["files"])):
+        for setting in settings:
+            # Findings show the line that they point at, so they never point at a Secret's value.
+            with run.attempt(name_at if secret and reader is _literal else setting.at, content):
+                for pair in reader(run, setting):
+                    if pair.key in pairs:
+                        raise FaultError(f"the generator repeats {'a key' if secret else f'the key `{pair.key}`'}")
+                    run.budget.spend(len(pair.value) // 1000)
+                    pairs[pair.key] = pair._replace(at=name_at) if secret else pair
+    return pairs
+
+
+def _literal(_: Run, setting: Setting) -> Iterator[_Pair]:
+    key, equals, value = setting.text.partition("=")
+    if not key or not equals:
+        raise FaultError("a literal must be `key=value`")
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
+        value = value[1:-1]
+    yield _Pair(key, value.encode(errors="replace"), setting.at)
+
+
+def _file(run: Run, setting: Setting) -> Iterator[_Pair]:
+    key, equals, path = setting.text.rpartition("=")
+    if equals and (not key or not path or "=" in key):
+        raise FaultError("a file must be `path` or `key=path`")
+    yield _Pair(key or path.rpartition("/")[2], run.content(run.file(setting, path)), setting.at)
+
+
+def _env_file(run: Run, setting: Setting) -> Iterator[_Pair]:
+    path = run.file(setting)
+    try:
+        text = run.content(path).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise FaultError(f"`{setting.text}` is not UTF-8") from None
+    for number, line in enumerate(text.split("\n"), 1):
+        key, _, value = line.removesuffix("\r").lstrip().partition("=")
+        if key and key[0] != "#":
+            yield _Pair(key, value.encode(), partial(run.tree.source(path).whole_line, number))
+
+
+def _encoded(value: bytes, kind: str) -> tuple[str, str]:
+    if kind == "ConfigMap":
+        try:
+            return "data", value.decode()
+        except UnicodeDecodeError:
+            pass
+    text = b64encode(value).decode()
+    if len(text) >= 70:
+        text = "".join(text[start : start + 70] + "\n" for start in range(0, len(text), 70))
+    return "data" if kind == "Secret" else "binaryData", text
+
+
+def _absorb(run: Run, new: Resource, behavior: str, locate: Callable[[Path], Location]) -> None:
+    found = run.pool.known_as(new.id)
+    if behavior not in ("merge", "replace"):
+        if found:
+            raise MisfitError(f"{new.id} exists already, so its generator needs `behavior: merge` or `replace`")
+        run.add(new, new.manifest.at)
+        return
+    if len(found) != 1:
+        amount = "several objects that are or were" if found else "no"
+        raise (MisfitError if found else AbsentError)(
+            f"the generator cannot {behavior}: the build has {amount} {new.id}"
+        )
+    old, data = found[0].manifest, dict(new.manifest.data)
+    metadata = {"name": old.name} | ({"namespace": old.namespace} if old.namespace else {})
+    data["metadata"] = metadata | {
+        field: pairs
+        for field in ("labels", "annotations")
+        if (pairs := as_strings(old, "metadata", field) | as_strings(new.manifest, "metadata", field))
+    }
+    for field in ("data", "binaryData") if behavior == "merge" else ():
+        inherited = {key: "" if old.data[field][key] is None else text for key, text in as_strings(old, field).items()}
+        if pairs := inherited | data.pop(field, {}):
+            data[field] = pairs
+    found[0].hashed &= new.hashed
+    if not same(data, old.data):
+        run.change(found[0], data, Edit("transform", locate))
+
+
+def add_hash(run: Run, resource: Resource) -> None:
+    data, kind = resource.manifest.data, resource.id.kind
+    content = {"kind": kind, "name": "", "data": data["data"] if isinstance(data.get("data"), dict) else ""}
+    if kind == "Secret":
+        content["type"] = scalar_text(data.get("type"))
+    if isinstance(data.get(extra := "stringData" if kind == "Secret" else "binaryData"), dict):
+        content[extra] = data[extra]
+    text = json.dumps(content, ensure_ascii=False, separators=(",", ":"), sort_keys=True).translate(_GO_ESCAPES)
+    digest = sha256(text.encode(errors="replace")).hexdigest()[:10].translate(_HASH_LETTERS)
+    resource.remember()
+    run.transform(resource, put(data, ("metadata", "name"), f"{resource.id.name}-{digest}"))

@@ -1,0 +1,106 @@
+"""The `images` transformer."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from applylint.paths import Json, Object, Path, get, put
+from applylint.render.kustomize.fields import Specs, single, visit_all
+from applylint.render.kustomize.regexes import matches
+from applylint.render.kustomize.resources import Resource
+from applylint.render.kustomize.run import Run
+from applylint.render.kustomize.settings import Setting, scalar_text
+from applylint.source import Location
+
+_TAG = re.compile(r"[a-zA-Z0-9_.{}-]*")
+_DIGEST = re.compile(f"sha256:{_TAG.pattern}")
+# A name is a regular expression, though hardly anyone means it as one. These have no sign but the dot.
+_PLAIN_NAME = re.compile(r"[\w./:@-]*")
+
+
+def set_images(run: Run, entries: list[Setting], specs: Specs) -> None:
+    """All entries at once, so that each object is searched only once."""
+    names = [entry["name"].text for entry in entries]
+    patterns = [index for index, name in enumerate(names) if not _PLAIN_NAME.fullmatch(name)]
+    plain: dict[str, list[int]] = {}
+    for index, name in enumerate(names):
+        plain.setdefault(_outline(name), []).append(index)
+    fitting: dict[str, list[int]] = {}
+
+    def entries_for(image: str) -> list[int]:
+        if image not in fitting:
+            stems = _stems(image)
+            tried = [(index, stem) for stem in stems for index in (*plain.get(_outline(stem), ()), *patterns)]
+            run.budget.spend(len(tried) // 10)
+            fitting[image] = [
+                n for n, stem in tried if names[n] == stem or (names[n] and matches(run.budget, names[n], stem))
+            ]
+        return fitting[image]
+
+    for resource in run.pool if entries else ():
+        if resource.id.kind == "CustomResourceDefinition":
+            continue
+        run.budget.spend(1)
+        data, paths = _image_fields(resource, specs)
+        run.transform(resource, data)
+        done = -1
+        while later := [n for path in paths for n in entries_for(scalar_text(get(data, *path))) if n > done]:
+            entry = entries[done := min(later)]
+            run.budget.spend((len(later) + len(paths)) // 10)
+            for path in paths:
+                image = scalar_text(get(data, *path))
+                if done in entries_for(image) and (new := _new_image(image, entry)) != image:
+                    run.budget.write(new)
+                    data = put(data, path, new)
+            run.transform(resource, data, partial(_place, entry))
+
+
+def _outline(name: str) -> str:
+    """Equal for a plain name and each image that it may match, if its dots stand for punctuation."""
+    return re.sub(r"[\W_]", ".", name)
+
+
+def _place(entry: Setting, _: Path) -> Location:
+    return entry.at()
+
+
+def _image_fields(resource: Resource, specs: Specs) -> tuple[Object, list[Path]]:
+    """A field that both the search and a spec find is listed twice: kustomize really adds a `tagSuffix` twice."""
+    paths = list(_container_images(resource.manifest.data, ()))
+
+    def note(value: Json, path: Path) -> Json:
+        single(value, path)
+        paths.append(path)
+        return value
+
+    return visit_all(resource, resource.manifest.data, specs, note, may_create=False), paths
+
+
+def _container_images(value: Json, path: Path) -> Iterator[Path]:
+    for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        if isinstance(inner, dict | list):
+            yield from _container_images(inner, (*path, step))
+            if step in ("containers", "initContainers") and isinstance(inner, list):
+                yield from ((*path, step, n, "image") for n, each in enumerate(inner) if get(each, "image"))
+
+
+def _stems(image: str) -> list[str]:
+    """What an entry's name may stand for: the image, with or without its digest and its tag."""
+    stems = [image]
+    for separator, pattern in (("@", _DIGEST), (":", _TAG)):
+        stem, found, rest = stems[-1].rpartition(separator)
+        if found and pattern.fullmatch(rest):
+            stems.append(stem)
+    return stems
+
+
+def _new_image(image: str, entry: Setting) -> str:
+    # A colon before the first slash is a registry's port.
+    start = max(image.find("/"), 0)
+    rest, _, digest = image[start:].partition("@")
+    name, _, tag = rest.partition(":")
+    if entry["newTag"].text or entry["digest"].text:
+        tag, digest = entry["newTag"].text, entry["digest"].text
+    elif suffix := entry["tagSuffix"].text:
+        tag, digest = tag + suffix, ""
+    return (entry["newName"].text or image[:start] + name) + (tag and f":{tag}") + (digest and f"@{digest}")

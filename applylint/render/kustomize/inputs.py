@@ -1,0 +1,109 @@
+"""What a build reads, learnt from the kustomization files alone."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from applylint.files.tree import Tree, join
+from applylint.manifests.documents import Document
+from applylint.render.kustomize.settings import Setting, is_remote, kustomizations_in, read_leniently
+
+_PLUGIN_LISTS = ("generators", "transformers", "validators")
+
+
+class Inputs(NamedTuple):
+    # Also those that are named and missing. A missing folder is listed here too, since nothing says that it is one.
+    files: frozenset[str]
+    folders: frozenset[str]
+    component: bool
+
+
+class InputFinder:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._direct: dict[str, Inputs] = {}
+        self._all: dict[str, Inputs] = {}
+
+    def inputs(self, folder: str) -> Inputs:
+        folder = self._tree.resolve(folder) or folder
+        if folder not in self._all:
+            self._all[folder] = self._reach(folder, with_plugins=True)
+        return self._all[folder]
+
+    def _reach(self, start: str, *, with_plugins: bool) -> Inputs:
+        files: set[str] = set()
+        seen, pending = {start}, [start]
+        while pending:
+            folder = pending.pop()
+            direct = self._named_in(folder) if with_plugins else self._sorted(folder, self._entries(folder))
+            files |= direct.files
+            pending += direct.folders - seen
+            seen |= direct.folders
+        return Inputs(frozenset(files), frozenset(seen - {start}), self._is_component(start))
+
+    def _named_in(self, folder: str) -> Inputs:
+        if folder not in self._direct:
+            entries = self._entries(folder)
+            for plugin in self._plugins(folder):
+                entries += _plugin_entries(plugin)
+            self._direct[folder] = self._sorted(folder, entries)
+        return self._direct[folder]
+
+    def _kustomization(self, folder: str) -> list[Setting]:
+        paths = kustomizations_in(self._tree, folder)
+        return read_leniently(self._tree, paths[0], "settings")[:1] if paths else []
+
+    def _is_component(self, folder: str) -> bool:
+        return any(each["kind"].text == "Component" for each in self._kustomization(folder))
+
+    def _entries(self, folder: str) -> list[str]:
+        own = [path.rpartition("/")[2] for path in kustomizations_in(self._tree, folder)] or ["kustomization.yaml"]
+        return own + [entry for each in self._kustomization(folder) for entry in _kustomization_entries(each)]
+
+    def _sorted(self, folder: str, entries: list[str]) -> Inputs:
+        """Tell files from folders, and follow links."""
+        files, folders = set(), set()
+        for entry in entries:
+            if not entry or "\n" in entry or (path := join(folder, entry)) is None:
+                continue
+            if (real := self._tree.resolve(path)) is None:
+                files |= set() if is_remote(entry) else {path}
+            elif real in self._tree.files:
+                files |= {path, real}
+            else:
+                folders.add(real)
+        return Inputs(frozenset(files), frozenset(folders), False)
+
+    def _plugins(self, folder: str) -> Iterator[Setting]:
+        """The generators and transformers that are given as objects. Their paths count from `folder`."""
+        for entry in (entry for each in self._kustomization(folder) for key in _PLUGIN_LISTS for entry in each[key]):
+            if entry.is_inline:
+                found = entry.embedded("kustomize")
+                yield from (Setting(each.data, each) for each in found if isinstance(each, Document))
+                continue
+            named = self._sorted(folder, [entry.text])
+            for path in named.files.union(*(self._reach(each, with_plugins=False).files for each in named.folders)):
+                yield from read_leniently(self._tree, path, "kustomize")
+
+
+def _kustomization_entries(root: Setting) -> Iterator[str]:
+    for key in ("resources", "bases", "components", "crds", "configurations", "patchesStrategicMerge", *_PLUGIN_LISTS):
+        yield from (entry.text for entry in root[key] if not entry.is_inline)
+    for key in ("patches", "patchesJson6902", "replacements"):
+        yield from (entry["path"].text for entry in root[key])
+    for generator in (*root["configMapGenerator"], *root["secretGenerator"]):
+        yield from _generator_entries(generator)
+    for chart in root["helmCharts"]:
+        yield from (entry.text for entry in (chart["valuesFile"], *chart["additionalValuesFiles"]))
+    yield root["openapi"]["path"].text
+
+
+def _generator_entries(generator: Setting) -> Iterator[str]:
+    yield from (entry.text for entry in (generator["env"], *generator["envs"]))
+    yield from (entry.text.rpartition("=")[2] for entry in generator["files"])
+
+
+def _plugin_entries(plugin: Setting) -> Iterator[str]:
+    yield plugin["path"].text
+    yield from (entry.text for entry in plugin["paths"] if not entry.is_inline)
+    yield from (entry["path"].text for entry in plugin["replacements"])
+    yield from _generator_entries(plugin)

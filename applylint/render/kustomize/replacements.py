@@ -1,0 +1,226 @@
+"""The `replacements` transformer, which copies one object's field into others."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from applylint.paths import Json, Path, get, same
+from applylint.render.kustomize import shapes
+from applylint.render.kustomize.fields import NEW, Setter, gvk_in, split
+from applylint.render.kustomize.regexes import finds
+from applylint.render.kustomize.resources import Id, Resource
+from applylint.render.kustomize.run import AbsentError, FaultError, MisfitError, Run, UnsupportedError
+from applylint.render.kustomize.selectors import Selector
+from applylint.render.kustomize.settings import Setting, scalar_text
+from applylint.render.kustomize.spelling import spelled, untyped
+from applylint.source import Location
+from applylint.unknown import EVERYTHING, Rewrite
+
+_NAME = "metadata.name"
+
+
+class _Value(NamedTuple):
+    data: Json
+    text: str
+
+
+def apply_replacements(run: Run, entry: Setting) -> None:
+    """An entry of `replacements`: one replacement, or a file of them."""
+    replacements = [entry]
+    if entry["path"].text:
+        if entry["source"] or entry["targets"]:
+            raise FaultError("a replacement has either `path`, or `source` and `targets`")
+        found = list(run.sound(run.read(run.file(entry["path"]), "settings")))
+        if not found:
+            raise FaultError(f"`{entry['path'].text}` holds no replacement")
+        root = Setting(found[0].data, found[0])
+        replacements = list(root) if isinstance(root.value, list) else [root]
+        for each in replacements:
+            for reason, location in shapes.misfits(each, shapes.REPLACEMENT, strict=False):
+                raise FaultError(reason, location)
+    for each in replacements:
+        with run.attempt(each.at, *_touched(each)):
+            _replace(run, each)
+
+
+def _touched(replacement: Setting) -> Iterator[Rewrite]:
+    """The fields that are unknown if it cannot be done."""
+    for target in replacement["targets"]:
+        for path in [each.text for each in target["fieldPaths"]] or [_NAME]:
+            keys = tuple(step for step in _steps(path) if not _picks_entry(step))
+            # A path may go on into the text of a ConfigMap's file, whose name is then the last real key.
+            yield EVERYTHING if path == _NAME else Rewrite(keys=keys[:2] if keys[:1] == ("data",) else keys)
+
+
+def _replace(run: Run, replacement: Setting) -> None:
+    source, given = replacement["source"], replacement["sourceValue"]
+    if (source.value is None) == (given.value is None) or replacement["targets"].value is None:
+        raise FaultError("a replacement needs `targets`, and either `source` or `sourceValue`")
+    value = _Value(untyped(given.text), given.text) if source.value is None else _read(run, source)
+    for target in replacement["targets"]:
+        if target["select"].value is None:
+            raise FaultError("a replacement's target needs `select`", target.at())
+        select, rejects = Selector(run, target["select"]), [Selector(run, each) for each in target["reject"]]
+        for resource in select.candidates():
+            ids = _ids(resource)
+            if not any(map(select.fits, ids)) or not select.fits_metadata(resource):
+                continue
+            if any(each.terms and each.fits_metadata(resource) for each in rejects):
+                continue
+            if not any(any(each.patterns) and any(map(each.fits, ids)) for each in rejects):
+                for field in list(target["fieldPaths"]) or [target["fieldPaths"]]:
+                    _write(run, resource, field, target["options"], value)
+
+
+def _ids(resource: Resource) -> list[Id]:
+    """Here the present namespace counts as it is written."""
+    return [resource.id._replace(namespace=resource.manifest.namespace), *resource.previous]
+
+
+def _read(run: Run, source: Setting) -> _Value:
+    gvk, name, namespace = gvk_in(source), source["name"].text, source["namespace"].text
+    candidates = run.pool.named(name) if name else list(run.pool)
+    run.budget.spend(len(candidates) // 20)
+    found = [
+        resource
+        for resource in candidates
+        if any(
+            gvk.selects(each) and name in ("", each.name) and namespace in ("", each.namespace or "default")
+            for each in _ids(resource)
+        )
+    ]
+    if len(found) != 1:
+        error, amount = (MisfitError, "several objects") if found else (AbsentError, "no object")
+        raise error(f"the replacement's `source` fits {amount}", source.at())
+    manifest, field = found[0].manifest, source["fieldPath"].text or _NAME
+    path = _look_up(manifest.data, [step.strip() for step in _steps(field) if step.strip()])
+    if path is None or (data := get(manifest.data, *path)) in (None, {}, []):
+        raise MisfitError(f"the replacement's source, {found[0].id}, has no `{field}`", source.at("fieldPath"))
+    text, options = spelled(manifest, path), source["options"]
+    if not (delimiter := options["delimiter"].text):
+        return _Value(data, text)
+    parts, index = text.split(delimiter), options["index"].number
+    if isinstance(data, dict | list) or not 0 <= index < len(parts):
+        raise MisfitError(f"`{field}` in {found[0].id} has no part {index}", options.at())
+    return _Value(parts[index] if isinstance(data, str) else untyped(parts[index]), parts[index])
+
+
+def _steps(path: str) -> list[str]:
+    """Dots part the steps, but not within brackets: `[a.b]` is a key, and `[name=a.b]` picks a list's entry."""
+    steps, words = [], iter(split(path, "."))
+    for step in words:
+        if step.startswith("[") and not step.endswith("]"):
+            while not step.endswith("]") and (more := next(words, None)) is not None:
+                step += f".{more}"
+            step = step if "=" in step else step.strip("[]")
+        steps.append(step)
+    return steps
+
+
+def _is_index(step: str) -> bool:
+    return step.isascii() and step.isdecimal() and len(step) < 19
+
+
+def _is_test(step: str) -> bool:
+    return step.startswith("[") and step.endswith("]")
+
+
+def _picks_entry(step: str) -> bool:
+    return step == "*" or _is_index(step) or _is_test(step)
+
+
+def _test(step: str) -> tuple[str, str]:
+    key, equals, wanted = step[1:-1].partition("=")
+    if not equals:
+        raise FaultError(f"`{step}` in a field path must be `[key=value]`")
+    return key, wanted
+
+
+def _look_up(data: Json, steps: list[str]) -> Path | None:
+    path: list[str | int] = []
+    for word in steps:
+        step: str | int | None = word
+        if _is_index(word):
+            step = int(word)
+        elif isinstance(data, list) and word == "-":
+            step = len(data) - 1
+        elif isinstance(data, list) and _is_test(word):
+            key, wanted = _test(word)
+            step = next(
+                (n for n, each in enumerate(data) if scalar_text(get(each, key) if key else each) == wanted), None
+            )
+        if step is None:
+            return None
+        path.append(step)
+        data = get(data, step)
+    return tuple(path)
+
+
+def _write(run: Run, resource: Resource, field: Setting, options: Setting, value: _Value) -> None:
+    manifest, written, delimiter = resource.manifest, [], options["delimiter"].text
+    name = field.text or _NAME
+
+    def setter(old: Json, path: Path) -> Json:
+        written.append(path)
+        text = value.text
+        if delimiter:
+            if isinstance(old, dict | list):
+                raise MisfitError(f"`delimiter` needs a single value at `{name}` in {resource.id}", field.at())
+            parts, index = ("" if old is NEW else spelled(manifest, path)).split(delimiter), options["index"].number
+            parts[max(index, 0) : max(index + 1, 0)] = [text]
+            text = delimiter.join(parts)
+        if isinstance(old, dict | list) or (old is NEW and isinstance(value.data, dict | list)):
+            new = value.data
+        elif isinstance(old, str) or path[:2] == ("metadata", "annotations"):
+            new = text
+        else:
+            # A scalar keeps its type and takes the new text.
+            new = untyped(text)
+            if old is not NEW and type(new) is not type(old) and (type(old), type(new)) != (float, int):
+                raise MisfitError(f"the replacement does not have the type of `{name}` in {resource.id}", field.at())
+        run.budget.write(new, len(path))
+        return new
+
+    data = _reach(run, manifest.data, _steps(name), (), setter, bool(options["create"]))
+    if not written:
+        raise MisfitError(f"the replacement's target, {resource.id}, has no `{name}`", field.at())
+    if not same(data, manifest.data):
+        run.transform(resource, data, partial(_place, field))
+
+
+def _place(field: Setting, _: Path) -> Location:
+    return field.at()
+
+
+def _reach(run: Run, value: Json, steps: list[str], path: Path, setter: Setter, create: bool) -> Json:
+    if not steps:
+        return setter(value, path)
+    step, rest = steps[0], steps[1:]
+    if value is NEW:
+        value = [] if _is_index(step) or _is_test(step) else {}
+    if isinstance(value, str) or (value is None and create):
+        raise UnsupportedError("a replacement reaches into the text of a field, or below an empty one")
+    run.budget.spend(len(value) // 50 if isinstance(value, dict | list) else 0)
+    if not _picks_entry(step):
+        if not isinstance(value, dict) or not (create or step in value):
+            return value
+        return {**value, step: _reach(run, value.get(step, NEW), rest, (*path, step), setter, create)}
+    if not isinstance(value, list):
+        return value
+    entries, chosen = list(value), list(range(len(value)))
+    if _is_index(step):
+        entries += [NEW] if create and int(step) == len(value) else []
+        chosen = [int(step)] if int(step) < len(entries) else []
+    elif _is_test(step):
+        # In a target the value is a regular expression, and is not anchored.
+        key, wanted = _test(step)
+        fields = [get(entry, key) if key else entry for entry in value]
+        chosen = [
+            n for n, each in enumerate(fields) if each is not None and finds(run.budget, wanted, scalar_text(each))
+        ]
+        if create and not chosen:
+            chosen = [len(entries)]
+            entries.append({key: untyped(wanted)} if key else NEW)
+    for index in chosen:
+        entries[index] = _reach(run, entries[index], rest, (*path, index), setter, create)
+    return entries

@@ -1,0 +1,99 @@
+"""Reads kustomization files, and the parts of them that know their place."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from applylint.errors import UnreadableError
+from applylint.files.tree import Tree
+from applylint.manifests import documents
+from applylint.manifests.documents import Broken, Document
+from applylint.manifests.scalars import Dialect
+from applylint.paths import Json, Path, get
+from applylint.source import Location
+
+NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+_REMOTE = r"(?i)[\w+:]+://|git::|[\w.-]+@[\w.-]+[:/]|github\.com[:/]"
+
+
+def scalar_text(value: Json) -> str:
+    """A scalar as text. Anything else is empty."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, str | int | float) else ""
+
+
+class Setting:
+    """A value in a kustomization or a transformer's file. One of the wrong type reads as empty."""
+
+    __slots__ = ("document", "path", "places", "value")
+
+    def __init__(
+        self, value: Json, document: Document, path: Path = (), places: Mapping[str, Path] | None = None
+    ) -> None:
+        self.value, self.document, self.path = value, document, path
+        # Where each key stands below `path`, for a map that another tool's options were translated into.
+        self.places = places or {}
+
+    def __getitem__(self, name: str) -> "Setting":
+        fields = self.value if isinstance(self.value, dict) else {}
+        if name not in fields:
+            # Go's decoder ignores the case of a key.
+            folded = name.lower()
+            name = next((key for key in fields if key.lower() == folded), name)
+        return Setting(fields.get(name), self.document, (*self.path, *self.places.get(name, (name,))))
+
+    def __iter__(self) -> Iterator["Setting"]:
+        for index, value in enumerate(self.value if isinstance(self.value, list) else ()):
+            yield Setting(value, self.document, (*self.path, index))
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    @property
+    def text(self) -> str:
+        return scalar_text(self.value)
+
+    @property
+    def number(self) -> int:
+        return self.value if type(self.value) is int else 0
+
+    @property
+    def pairs(self) -> dict[str, str]:
+        return {key: scalar_text(each) for key, each in self.value.items()} if isinstance(self.value, dict) else {}
+
+    @property
+    def is_inline(self) -> bool:
+        """Whether a list's entry is YAML and not a path."""
+        return "\n" in self.text or ": " in self.text or self.text.startswith("{")
+
+    def at(self, *path: Any) -> Location:
+        return self.document.at(*self.path, *path)
+
+    def embedded(self, dialect: Dialect, *, trim: bool = False) -> list[Document | Broken]:
+        if isinstance(self.value, str) and get(self.document.data, *self.path) == self.value:
+            return self.document.embedded(*self.path, dialect=dialect, trim=trim)
+        return documents.parse(self.text.rstrip() if trim else self.text, lambda *_: self.at(), dialect)
+
+
+def kustomization_in(tree: Tree, folder: str) -> str | None:
+    """The path of the folder's kustomization file."""
+    return next(iter(kustomizations_in(tree, folder)), None)
+
+
+def kustomizations_in(tree: Tree, folder: str) -> list[str]:
+    paths = (name if folder == "." else f"{folder}/{name}" for name in NAMES)
+    return [path for path in paths if tree.is_file(path)]
+
+
+def read_leniently(tree: Tree, path: str, dialect: Dialect) -> list[Setting]:
+    """The documents of a file that can be read."""
+    try:
+        found = documents.read(tree.source(path), dialect)
+    except UnreadableError:
+        return []
+    return [Setting(each.data, each) for each in found if isinstance(each, Document)]
+
+
+def is_remote(entry: str) -> bool:
+    return re.match(_REMOTE, entry) is not None

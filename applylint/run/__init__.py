@@ -1,0 +1,1 @@
+"""One run, from a Request to a Result."""

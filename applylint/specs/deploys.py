@@ -1,0 +1,74 @@
+"""Deploys as finders describe them."""
+
+from typing import Literal, NamedTuple
+
+from applylint.source import Location
+from applylint.specs.inputs import Input, Substituted, unnested
+from applylint.specs.policy import Patch, Policy
+from applylint.unknown import Rewrite
+
+
+class Step(NamedTuple):
+    """One command, or one sync of a GitOps tool."""
+
+    policy: Policy
+    inputs: tuple[Input, ...]
+    # None where nothing in the repository states it.
+    location: Location | None = None
+    # The command on one line, as written, with the values of `--from-literal` and the like masked.
+    text: str = ""
+    patch: Patch | None = None
+    # The arms of `if` and `case` that lead here, as (which statement, which arm). Steps in different arms of one
+    # statement never run together.
+    branches: tuple[tuple[int, int], ...] = ()
+    # It runs only where the step before it failed: `create … || apply …`.
+    fallback: bool = False
+    # The script expects it to fail at times: it stands before `||`, or is an `if`'s condition.
+    tolerated: bool = False
+    # Some of what it sends could not be followed: a URL, a chart, an unknown path.
+    partial: bool = False
+    # Nothing says how these inputs are sent.
+    mode_guessed: bool = False
+    # Something that was not followed, such as an unknown program, may change its files before they are sent.
+    may_be_edited: bool = False
+
+    @property
+    def followed(self) -> bool:
+        """Whether every step on the way from its files to the cluster is known."""
+        return not (self.mode_guessed or self.partial or self.may_be_edited)
+
+    @property
+    def rewrites(self) -> tuple[Rewrite, ...]:
+        nested = (inner for inner in unnested(self.inputs) if isinstance(inner, Substituted))
+        return tuple(rewrite for inner in nested for rewrite in inner.rewrites)
+
+    def runs_with(self, other: "Step") -> bool:
+        """False for steps in different arms of one `if` or `case`."""
+        arms = dict(self.branches)
+        return all(arms.get(statement, arm) == arm for statement, arm in other.branches)
+
+
+class DeploySpec(NamedTuple):
+    """Steps that run in order and evidently share a cluster: a script, a job, a Make target, an Application."""
+
+    # Stable while lines move: `deploy.sh`, `deploy.sh[prod]`, `Makefile:deploy`, `.github/workflows/cd.yml:release`.
+    name: str
+    steps: tuple[Step, ...]
+    origin: Literal["stated", "found", "guessed"] = "found"
+    # The scripts and other files, besides the steps' inputs, that were read to learn of it.
+    files: tuple[str, ...] = ()
+    # Some command of it could not be followed, so it may send more than its steps say.
+    partial: bool = False
+    # The snapshot that the configuration gives it.
+    snapshots: tuple[str, ...] = ()
+    # Only the base has it.
+    gone: bool = False
+
+
+class Skipped(NamedTuple):
+    """Something that was not looked at, and why."""
+
+    path: str
+    reason: str
+    category: Literal["other", "template", "chart", "command", "kustomize", "unreadable", "limit"] = "other"
+    line: int | None = None

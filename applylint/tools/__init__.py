@@ -1,0 +1,1 @@
+"""How kubectl, Argo CD, Flux and Helm send and prune: one file each, listed in `registry.py`."""

@@ -1,0 +1,88 @@
+"""What a tool is. A subclass states the facts, and overrides only what it does otherwise than this class."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from applylint.manifests.manifest import Manifest
+from applylint.model.server import Outcome
+from applylint.paths import Object, Path, mapping
+from applylint.specs.policy import Ignored, Policy
+from applylint.tools import sending
+from applylint.tools.advice import Target, Topic, general_advice
+from applylint.tools.sending import Sending, Sent
+
+
+class Tool:
+    # As in `Policy.tool` and in JSON.
+    name: ClassVar[str]
+    # As in messages.
+    title: ClassVar[str]
+    # How it sends objects when given no options.
+    policy: ClassVar[Policy]
+    # It puts Namespaces and CRDs ahead of what needs them, whatever the order of the files.
+    orders_objects: ClassVar[bool] = True
+    # It remembers what it has sent. It prunes by that record, even when the deploy itself is deleted.
+    keeps_inventory: ClassVar[bool] = True
+    # It runs again and again, so it retries what is refused and is meant to undo changes made in the cluster.
+    reconciles: ClassVar[bool] = False
+    # How the names of its annotations start. Where nothing says how a file is sent, they show that this tool does it.
+    annotation_prefixes: ClassVar[tuple[str, ...]] = ()
+    # The label or annotation by which a live object is known to be this tool's.
+    mark: ClassVar[Path] = ()
+    # Its own words on a topic.
+    advice: ClassVar[Mapping[Topic, str]] = {}
+
+    def policy_for(self, policy: Policy, manifest: Manifest) -> Policy | None:
+        """The policy as one object's own annotations change it, or None where the tool leaves the object out."""
+        return policy
+
+    def body(self, data: Object) -> Object:
+        """What it sends of a manifest."""
+        return data
+
+    def needs_live_object(self, policy: Policy) -> bool:
+        """Whether it fails on an object that does not exist yet."""
+        return False
+
+    def write(self, outgoing: Sending) -> Outcome:
+        """Create or update one object, without deleting it."""
+        return sending.write_as_kubectl(outgoing)
+
+    def send(self, outgoing: Sending) -> Sent:
+        return sending.send(outgoing, self.write)
+
+    def kinds_pruned_by_label(self, policy: Policy) -> set[tuple[str, str]]:
+        """The groups and kinds in which it prunes whatever matches a selector. Empty where it prunes by a record."""
+        return set()
+
+    def manager_of(self, live: Object | None, field_managers: list[str]) -> str:
+        """If the live object is this tool's, what to call its manager in a message."""
+        is_marked = bool(self.mark) and self.mark[-1] in mapping(live, *self.mark[:-1])
+        return self.title if is_marked or (self.mark and self.policy.field_manager in field_managers) else ""
+
+    def describe(self, policy: Policy) -> str:
+        """How it sends under this policy, in a few words."""
+        return f"{self.title}, {describe_verb(policy)}"
+
+    def advise(self, topic: Topic, policy: Policy, target: Target) -> str:
+        return self.advice.get(topic) or general_advice(topic, policy, target)
+
+
+def describe_verb(policy: Policy) -> str:
+    if policy.verb != "apply":
+        return policy.verb
+    return "server-side apply" if policy.server_side else "client-side apply"
+
+
+def own_metadata(*pointers: str) -> tuple[Ignored, ...]:
+    """The labels and annotations that a tool adds to all that it sends, as JSON pointers below `metadata`."""
+    return tuple(Ignored(f"/metadata/{pointer}") for pointer in pointers)
+
+
+def annotations_of(manifest: Manifest) -> dict[str, str]:
+    return {name: str(value) for name, value in mapping(manifest.data, "metadata", "annotations").items()}
+
+
+def as_hook(policy: Policy) -> Policy:
+    """A hook is deleted and made anew at each deploy, and is never pruned."""
+    return policy._replace(verb="create", hook=True, prune=False)
