@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 from applylint import limits
 from applylint.paths import Json, Object, Path, spell
 from applylint.render.kustomize.resources import Id, Resource
-from applylint.render.kustomize.run import FaultError, LimitError, MisfitError
 from applylint.render.kustomize.settings import Setting, scalar_text
+from applylint.render.kustomize.state import BuildLimitError, FaultError, MisfitError
 
 # What a setter is given for a field that is being made.
 NEW: Any = object()
@@ -65,7 +65,7 @@ def split(path: str, separator: str) -> tuple[str, ...]:
     """A path's steps. A backslash protects a separator."""
     steps = re.split(rf"(?<!\\)[{separator}]", path.removeprefix(separator))
     if len(steps) > limits.NESTING // 2:
-        raise LimitError(f"a field's path has more than the limit of {limits.NESTING // 2} steps")
+        raise BuildLimitError(f"a field's path has more than the limit of {limits.NESTING // 2} steps")
     return tuple(step.replace("\\" + separator, separator) for step in steps)
 
 

@@ -8,9 +8,9 @@ from applylint.render.kustomize.generators import add_hash
 from applylint.render.kustomize.order import ordered
 from applylint.render.kustomize.references import References
 from applylint.render.kustomize.resources import Pool, Resource
-from applylint.render.kustomize.run import Run
 from applylint.render.kustomize.settings import Setting
 from applylint.render.kustomize.spelling import as_strings
+from applylint.render.kustomize.state import BuildState
 from applylint.unknown import EVERYTHING
 
 _ANNOTATIONS = ("metadata", "annotations")
@@ -19,26 +19,26 @@ _INTERNAL = {"config.kubernetes.io/origin", "alpha.config.kubernetes.io/transfor
 }
 
 
-def finish(run: Run, configuration: Configuration, root: Setting | None) -> Build:
-    for resource in run.pool:
+def finish(state: BuildState, configuration: Configuration, root: Setting | None) -> Build:
+    for resource in state.pool:
         if resource.hashed:
-            add_hash(run, resource)
-    References(run, configuration).update()
-    everything, run.pool = run.pool, Pool()
+            add_hash(state, resource)
+    References(state, configuration).update()
+    everything, state.pool = state.pool, Pool()
     for resource in everything:
-        _clean_annotations(run, resource)
+        _clean_annotations(state, resource)
         manifest = resource.manifest
         if not manifest.kind or not (manifest.name or manifest.kind.endswith("List")):
-            run.fault("a patch leaves an object without its kind or name", manifest.at("metadata", "name"))
+            state.fault("a patch leaves an object without its kind or name", manifest.at("metadata", "name"))
         elif get(manifest.data, *_ANNOTATIONS, "config.kubernetes.io/local-config") in (None, "false"):
-            _refuse_repeated_keys(run, manifest)
-            run.add(resource, manifest.at)
-    resources, notes = list(run.pool), run.notes
+            _refuse_repeated_keys(state, manifest)
+            state.add(resource, manifest.at)
+    resources, notes = list(state.pool), state.notes
     if root is not None:
-        with run.attempt(root["sortOptions"].at):
+        with state.attempt(root["sortOptions"].at):
             resources = ordered(resources, root["sortOptions"])
         if root["buildMetadata"]:
-            run.skip("the labels and annotations of `buildMetadata` are not added", root["buildMetadata"].at())
+            state.skip("the labels and annotations of `buildMetadata` are not added", root["buildMetadata"].at())
     manifests = [resource.manifest for resource in resources]
     if notes.custom_schema and any(old.edit and old.edit.kind == "strategic" for m in manifests for old in m.history()):
         notes.unknown[EVERYTHING] = None
@@ -46,7 +46,7 @@ def finish(run: Run, configuration: Configuration, root: Setting | None) -> Buil
     return Build(manifests, [*notes.skipped], [*notes.faults], [*notes.broken], incomplete, (*notes.unknown,))
 
 
-def _clean_annotations(run: Run, resource: Resource) -> None:
+def _clean_annotations(state: BuildState, resource: Resource) -> None:
     """Taking its own annotations out, kustomize turns the others into strings and drops an empty map."""
     data = resource.manifest.data
     if has(data, *_ANNOTATIONS):
@@ -54,10 +54,10 @@ def _clean_annotations(run: Run, resource: Resource) -> None:
             key: text for key, text in as_strings(resource.manifest, *_ANNOTATIONS).items() if key not in _INTERNAL
         }
         if not pairs or not same(pairs, get(data, *_ANNOTATIONS)):
-            run.transform(resource, put(data, _ANNOTATIONS, pairs) if pairs else without(data, _ANNOTATIONS))
+            state.transform(resource, put(data, _ANNOTATIONS, pairs) if pairs else without(data, _ANNOTATIONS))
 
 
-def _refuse_repeated_keys(run: Run, manifest: Manifest) -> None:
+def _refuse_repeated_keys(state: BuildState, manifest: Manifest) -> None:
     document, depth = manifest.document, len(manifest.prefix)
     for quirk in document.quirks if document else ():
         path = quirk.path[depth:]
@@ -66,6 +66,6 @@ def _refuse_repeated_keys(run: Run, manifest: Manifest) -> None:
         assert document is not None
         place = document.place(quirk.offset, quirk.offset + len(str(quirk.path[-1])))
         if manifest.parent is None:
-            run.fault("a key is repeated, which kustomize refuses", place)
+            state.fault("a key is repeated, which kustomize refuses", place)
         else:
-            run.skip("a key is repeated, which kustomize refuses unless a patch replaces what holds it", place)
+            state.skip("a key is repeated, which kustomize refuses unless a patch replaces what holds it", place)

@@ -11,9 +11,9 @@ from applylint.manifests.manifest import Manifest
 from applylint.manifests.origins import Edit
 from applylint.paths import Object, Path, put, same
 from applylint.render.kustomize.resources import Resource
-from applylint.render.kustomize.run import AbsentError, FaultError, MisfitError, Run
 from applylint.render.kustomize.settings import Setting, scalar_text
 from applylint.render.kustomize.spelling import as_strings
+from applylint.render.kustomize.state import AbsentError, BuildState, FaultError, MisfitError
 from applylint.source import Location
 from applylint.unknown import Rewrite
 
@@ -28,12 +28,12 @@ class _Pair(NamedTuple):
     at: Callable[[], Location]
 
 
-def generate(run: Run, kind: str, entry: Setting, shared: Setting) -> None:
+def generate(state: BuildState, kind: str, entry: Setting, shared: Setting) -> None:
     """Run one generator. `shared` is the kustomization's `generatorOptions`."""
     name = entry["name"] if entry["name"].text else entry["metadata"]["name"]
     if not name.text:
         raise FaultError("a generator needs a `name`")
-    options, pairs = entry["options"], _pairs(run, entry, name.at, secret=kind == "Secret")
+    options, pairs = entry["options"], _pairs(state, entry, name.at, secret=kind == "Secret")
     data: Object = {"apiVersion": "v1", "kind": kind, "metadata": {"name": name.text}}
     if namespace := entry["namespace"].text or entry["metadata"]["namespace"].text:
         data["metadata"]["namespace"] = namespace
@@ -64,26 +64,26 @@ def generate(run: Run, kind: str, entry: Setting, shared: Setting) -> None:
     resource = Resource(Manifest(data, Edit("transform", locate)))
     resource.generated = True
     resource.hashed = not (options["disableNameSuffixHash"] or shared["disableNameSuffixHash"])
-    _absorb(run, resource, entry["behavior"].text, locate)
+    _absorb(state, resource, entry["behavior"].text, locate)
 
 
-def _pairs(run: Run, entry: Setting, name_at: Callable[[], Location], *, secret: bool) -> dict[str, _Pair]:
+def _pairs(state: BuildState, entry: Setting, name_at: Callable[[], Location], *, secret: bool) -> dict[str, _Pair]:
     pairs: dict[str, _Pair] = {}
     content = Rewrite(keys=("data",), files=(entry.document.place(0, 0).path,))
     environments = [*entry["envs"], *([entry["env"]] if entry["env"] else [])]
     for reader, settings in ((_env_file, environments), (_literal, entry["literals"]), (_file, entry["files"])):
         for setting in settings:
             # Findings show the line that they point at, so they never point at a Secret's value.
-            with run.attempt(name_at if secret and reader is _literal else setting.at, content):
-                for pair in reader(run, setting):
+            with state.attempt(name_at if secret and reader is _literal else setting.at, content):
+                for pair in reader(state, setting):
                     if pair.key in pairs:
                         raise FaultError(f"the generator repeats {'a key' if secret else f'the key `{pair.key}`'}")
-                    run.budget.spend(len(pair.value) // 1000)
+                    state.budget.spend(len(pair.value) // 1000)
                     pairs[pair.key] = pair._replace(at=name_at) if secret else pair
     return pairs
 
 
-def _literal(_: Run, setting: Setting) -> Iterator[_Pair]:
+def _literal(_: BuildState, setting: Setting) -> Iterator[_Pair]:
     key, equals, value = setting.text.partition("=")
     if not key or not equals:
         raise FaultError("a literal must be `key=value`")
@@ -92,23 +92,23 @@ def _literal(_: Run, setting: Setting) -> Iterator[_Pair]:
     yield _Pair(key, value.encode(errors="replace"), setting.at)
 
 
-def _file(run: Run, setting: Setting) -> Iterator[_Pair]:
+def _file(state: BuildState, setting: Setting) -> Iterator[_Pair]:
     key, equals, path = setting.text.rpartition("=")
     if equals and (not key or not path or "=" in key):
         raise FaultError("a file must be `path` or `key=path`")
-    yield _Pair(key or path.rpartition("/")[2], run.content(run.file(setting, path)), setting.at)
+    yield _Pair(key or path.rpartition("/")[2], state.content(state.file(setting, path)), setting.at)
 
 
-def _env_file(run: Run, setting: Setting) -> Iterator[_Pair]:
-    path = run.file(setting)
+def _env_file(state: BuildState, setting: Setting) -> Iterator[_Pair]:
+    path = state.file(setting)
     try:
-        text = run.content(path).decode("utf-8-sig")
+        text = state.content(path).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise FaultError(f"`{setting.text}` is not UTF-8") from None
     for number, line in enumerate(text.split("\n"), 1):
         key, _, value = line.removesuffix("\r").lstrip().partition("=")
         if key and key[0] != "#":
-            yield _Pair(key, value.encode(), partial(run.tree.source(path).whole_line, number))
+            yield _Pair(key, value.encode(), partial(state.tree.source(path).whole_line, number))
 
 
 def _encoded(value: bytes, kind: str) -> tuple[str, str]:
@@ -123,12 +123,12 @@ def _encoded(value: bytes, kind: str) -> tuple[str, str]:
     return "data" if kind == "Secret" else "binaryData", text
 
 
-def _absorb(run: Run, new: Resource, behavior: str, locate: Callable[[Path], Location]) -> None:
-    found = run.pool.known_as(new.id)
+def _absorb(state: BuildState, new: Resource, behavior: str, locate: Callable[[Path], Location]) -> None:
+    found = state.pool.known_as(new.id)
     if behavior not in ("merge", "replace"):
         if found:
             raise MisfitError(f"{new.id} exists already, so its generator needs `behavior: merge` or `replace`")
-        run.add(new, new.manifest.at)
+        state.add(new, new.manifest.at)
         return
     if len(found) != 1:
         amount = "several objects that are or were" if found else "no"
@@ -148,10 +148,10 @@ def _absorb(run: Run, new: Resource, behavior: str, locate: Callable[[Path], Loc
             data[field] = pairs
     found[0].hashed &= new.hashed
     if not same(data, old.data):
-        run.change(found[0], data, Edit("transform", locate))
+        state.change(found[0], data, Edit("transform", locate))
 
 
-def add_hash(run: Run, resource: Resource) -> None:
+def add_hash(state: BuildState, resource: Resource) -> None:
     data, kind = resource.manifest.data, resource.id.kind
     content = {"kind": kind, "name": "", "data": data["data"] if isinstance(data.get("data"), dict) else ""}
     if kind == "Secret":
@@ -161,4 +161,4 @@ def add_hash(run: Run, resource: Resource) -> None:
     text = json.dumps(content, ensure_ascii=False, separators=(",", ":"), sort_keys=True).translate(_GO_ESCAPES)
     digest = sha256(text.encode(errors="replace")).hexdigest()[:10].translate(_HASH_LETTERS)
     resource.remember()
-    run.transform(resource, put(data, ("metadata", "name"), f"{resource.id.name}-{digest}"))
+    state.transform(resource, put(data, ("metadata", "name"), f"{resource.id.name}-{digest}"))

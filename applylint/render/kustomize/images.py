@@ -8,8 +8,8 @@ from applylint.paths import Json, Object, Path, get, put
 from applylint.render.kustomize.fields import Specs, single, visit_all
 from applylint.render.kustomize.regexes import matches
 from applylint.render.kustomize.resources import Resource
-from applylint.render.kustomize.run import Run
 from applylint.render.kustomize.settings import Setting, scalar_text
+from applylint.render.kustomize.state import BuildState
 from applylint.source import Location
 
 _TAG = re.compile(r"[a-zA-Z0-9_.{}-]*")
@@ -18,7 +18,7 @@ _DIGEST = re.compile(f"sha256:{_TAG.pattern}")
 _PLAIN_NAME = re.compile(r"[\w./:@-]*")
 
 
-def set_images(run: Run, entries: list[Setting], specs: Specs) -> None:
+def set_images(state: BuildState, entries: list[Setting], specs: Specs) -> None:
     """All entries at once, so that each object is searched only once."""
     names = [entry["name"].text for entry in entries]
     patterns = [index for index, name in enumerate(names) if not _PLAIN_NAME.fullmatch(name)]
@@ -31,28 +31,28 @@ def set_images(run: Run, entries: list[Setting], specs: Specs) -> None:
         if image not in fitting:
             stems = _stems(image)
             tried = [(index, stem) for stem in stems for index in (*plain.get(_outline(stem), ()), *patterns)]
-            run.budget.spend(len(tried) // 10)
+            state.budget.spend(len(tried) // 10)
             fitting[image] = [
-                n for n, stem in tried if names[n] == stem or (names[n] and matches(run.budget, names[n], stem))
+                n for n, stem in tried if names[n] == stem or (names[n] and matches(state.budget, names[n], stem))
             ]
         return fitting[image]
 
-    for resource in run.pool if entries else ():
+    for resource in state.pool if entries else ():
         if resource.id.kind == "CustomResourceDefinition":
             continue
-        run.budget.spend(1)
+        state.budget.spend(1)
         data, paths = _image_fields(resource, specs)
-        run.transform(resource, data)
+        state.transform(resource, data)
         done = -1
         while later := [n for path in paths for n in entries_for(scalar_text(get(data, *path))) if n > done]:
             entry = entries[done := min(later)]
-            run.budget.spend((len(later) + len(paths)) // 10)
+            state.budget.spend((len(later) + len(paths)) // 10)
             for path in paths:
                 image = scalar_text(get(data, *path))
                 if done in entries_for(image) and (new := _new_image(image, entry)) != image:
-                    run.budget.write(new)
+                    state.budget.write(new)
                     data = put(data, path, new)
-            run.transform(resource, data, partial(_place, entry))
+            state.transform(resource, data, partial(_place, entry))
 
 
 def _outline(name: str) -> str:

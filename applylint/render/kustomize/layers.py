@@ -14,9 +14,9 @@ from applylint.render.kustomize.builder import Build
 from applylint.render.kustomize.configuration import DEFAULT, Configuration
 from applylint.render.kustomize.finish import finish
 from applylint.render.kustomize.resources import Resource
-from applylint.render.kustomize.run import Budget, FaultError, LimitError, Run
 from applylint.render.kustomize.settings import Setting, kustomization_in, kustomizations_in
 from applylint.render.kustomize.spelling import manifests_in
+from applylint.render.kustomize.state import BuildBudget, BuildLimitError, BuildState, FaultError
 from applylint.source import Location
 from applylint.specs.deploys import Skipped
 from applylint.unknown import EVERYTHING
@@ -25,10 +25,10 @@ _VERSIONS = {"Kustomization": "kustomize.config.k8s.io/v1beta1", "Component": "k
 _STEPS_FOR_A_FOLDER = 60
 
 
-class _Layer(Run):
+class _Layer(BuildState):
     """A run, with what says whether its result holds under another overlay too."""
 
-    def __init__(self, tree: Tree, folder: str, unrestricted: bool, budget: Budget) -> None:
+    def __init__(self, tree: Tree, folder: str, unrestricted: bool, budget: BuildBudget) -> None:
         super().__init__(tree, folder, unrestricted, budget)
         self.root: Setting | None = None
         self.configuration: Configuration = {}
@@ -99,8 +99,8 @@ class Layers:
         self, folder: str, unrestricted: bool, at: Callable[[], Location], work: Callable[[_Layer], Build]
     ) -> Build:
         try:
-            return work(_Layer(self._tree, folder, unrestricted, Budget()))
-        except LimitError as error:
+            return work(_Layer(self._tree, folder, unrestricted, BuildBudget()))
+        except BuildLimitError as error:
             return Build([], [], [], [Broken(str(error), at(), "", limit=True)], True, ())
 
     def _base(self, outer: _Layer, folder: str, stack: tuple[str, ...]) -> _Layer:
@@ -125,7 +125,7 @@ class Layers:
         layer.budget.spend(_STEPS_FOR_A_FOLDER)
         layer.deepest = max(layer.deepest, len(stack) + 1)
         if len(stack) >= limits.KUSTOMIZE_DEPTH:
-            raise LimitError(f"it includes kustomizations deeper than the limit of {limits.KUSTOMIZE_DEPTH}")
+            raise BuildLimitError(f"it includes kustomizations deeper than the limit of {limits.KUSTOMIZE_DEPTH}")
         if not (paths := kustomizations_in(self._tree, folder)):
             raise FaultError(f"{folder} has no kustomization file")
         found = layer.read(paths[0], "settings")[:1]

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 
 from applylint.manifests.manifest import Manifest
 from applylint.paths import Json, Path, get, spell
-from applylint.render.kustomize.run import FaultError, MisfitError, Run
 from applylint.render.kustomize.settings import scalar_text
 from applylint.render.kustomize.spelling import is_quoted, spelled
+from applylint.render.kustomize.state import BuildState, FaultError, MisfitError
 from applylint.unknown import Rewrite
 
 ABSENT: Any = object()
@@ -98,14 +98,14 @@ def by_merge_keys(data: Json, path: Path) -> Path:
 class Merge:
     """One patch on one object."""
 
-    def __init__(self, run: Run, target: Manifest, patch: Manifest) -> None:
-        self._run, self._target, self._patch = run, target, patch
+    def __init__(self, state: BuildState, target: Manifest, patch: Manifest) -> None:
+        self._state, self._target, self._patch = state, target, patch
         self._fields_seen = 0
 
     def result(self, patch: Json) -> Json:
         """The merged object, or ABSENT where the patch deletes it."""
         merged = self._merge(self._target.data, patch, None, ())
-        self._run.budget.spend(self._fields_seen // 10)
+        self._state.budget.spend(self._fields_seen // 10)
         return merged
 
     def _merge(self, old: Json, new: Json, schema: Schema | None, path: Path) -> Json:
@@ -176,7 +176,7 @@ class Merge:
         if keys[0] in in_use and all(all(row.values()) for row in wanted):
             merged = self._fully_keyed(old, new, in_use, schema, path)
         else:
-            self._run.budget.spend((len(old) + len(new)) ** 2 // 10)
+            self._state.budget.spend((len(old) + len(new)) ** 2 // 10)
             if any(not scalar_text(get(entry, keys[0])) or "$patch" in entry for entry in old):
                 self._doubt(path, f"an entry that has no `{keys[0]}`, or a `$patch` with nothing to apply to")
             merged = self._partly_keyed(old, new, _completed(wanted), schema, path)
@@ -185,7 +185,7 @@ class Merge:
     def _doubt(self, path: Path, cause: str) -> None:
         unknown = Rewrite(keys=tuple(step for step in path if isinstance(step, str)))
         place = self._patch.at(*by_merge_keys(self._target.data, path))
-        self._run.skip(f"`{spell(path)}` has {cause}, so kustomize may merge it differently", place, unknown)
+        self._state.skip(f"`{spell(path)}` has {cause}, so kustomize may merge it differently", place, unknown)
 
     def _fully_keyed(self, old: Json, new: Json, keys: _Values, schema: Schema, path: Path) -> list[Json]:
         """Every entry has each key that any has."""

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from applylint.render.kustomize.resources import Resource
-from applylint.render.kustomize.run import FaultError
 from applylint.render.kustomize.settings import Setting
+from applylint.render.kustomize.state import FaultError
 
 _FIRST = (
     "Namespace ResourceQuota StorageClass CustomResourceDefinition ServiceAccount PodSecurityPolicy Role ClusterRole "

@@ -10,99 +10,103 @@ from applylint.model.patches import PatchError, json_patch
 from applylint.paths import Json, Object, Path, by_name, get, has, mapping, put, same, text, without
 from applylint.render.kustomize.merge import ABSENT, Merge, by_merge_keys
 from applylint.render.kustomize.resources import Resource, id_of
-from applylint.render.kustomize.run import AbsentError, FaultError, MisfitError, Run
 from applylint.render.kustomize.selectors import Selector
 from applylint.render.kustomize.settings import Setting
 from applylint.render.kustomize.spelling import as_strings, manifests_in
+from applylint.render.kustomize.state import AbsentError, BuildState, FaultError, MisfitError
 from applylint.source import Location
 from applylint.unknown import EVERYTHING
 
 _ANNOTATIONS = ("metadata", "annotations")
 
 
-def apply_patch(run: Run, entry: Setting) -> None:
+def apply_patch(state: BuildState, entry: Setting) -> None:
     """An entry of `patches`, which holds either sort."""
-    found = list(run.sound(_read(run, entry["path"], entry["patch"], "kustomize", trim=True)))
+    found = list(state.sound(_read(state, entry["path"], entry["patch"], "kustomize", trim=True)))
     target, options = entry["target"], entry["options"]
     if found and isinstance(found[0].data, list):
         if target.value is None:
             raise FaultError("a JSON patch needs a `target`")
-        _apply_operations(run, entry["path"], entry["patch"], target, older=False)
+        _apply_operations(state, entry["path"], entry["patch"], target, older=False)
         return
-    patches = _strategic_patches(run, found)
+    patches = _strategic_patches(state, found)
     if target.value is not None and len(patches) > 1:
         raise FaultError("a patch with a `target` must be one document")
     free = {field for field in ("name", "kind") if options[f"allow{field.title()}Change"]}
     for patch in patches:
         if target.value is not None:
-            for resource in Selector(run, target).targets():
-                _merge(run, resource, patch, ("labels", "annotations"), free)
-        elif resource_named := _named_by(run, patch):
-            _merge(run, resource_named, patch, ("annotations",) if free else (), free)
+            for resource in Selector(state, target).targets():
+                _merge(state, resource, patch, ("labels", "annotations"), free)
+        elif resource_named := _named_by(state, patch):
+            _merge(state, resource_named, patch, ("annotations",) if free else (), free)
 
 
-def apply_strategic(run: Run, entry: Setting, *, inline: bool = False) -> None:
+def apply_strategic(state: BuildState, entry: Setting, *, inline: bool = False) -> None:
     """An entry of `patchesStrategicMerge`."""
     found = (
         entry.embedded("kustomize")
         if inline or entry.is_inline or not entry.text
-        else run.read(run.file(entry), "kustomize")
+        else state.read(state.file(entry), "kustomize")
     )
-    for patch in _strategic_patches(run, list(run.sound(found))):
-        if resource := _named_by(run, patch):
-            _merge(run, resource, patch, ("labels", "annotations"), set())
+    for patch in _strategic_patches(state, list(state.sound(found))):
+        if resource := _named_by(state, patch):
+            _merge(state, resource, patch, ("labels", "annotations"), set())
 
 
-def apply_json(run: Run, entry: Setting, inline_key: str = "patch") -> None:
+def apply_json(state: BuildState, entry: Setting, inline_key: str = "patch") -> None:
     """An entry of `patchesJson6902`."""
     if not entry["target"]["name"].text:
         raise FaultError("the patch's `target` needs a `name`")
-    _apply_operations(run, entry["path"], entry[inline_key], entry["target"], older=True)
+    _apply_operations(state, entry["path"], entry[inline_key], entry["target"], older=True)
 
 
-def _read(run: Run, path: Setting, inline: Setting, dialect: Dialect, *, trim: bool) -> list[Document | Broken]:
+def _read(
+    state: BuildState, path: Setting, inline: Setting, dialect: Dialect, *, trim: bool
+) -> list[Document | Broken]:
     if bool(path.text) == bool(inline.text.strip()):
         raise FaultError("a patch needs either `path` or `patch`")
-    return run.read(run.file(path), dialect) if path.text else inline.embedded(dialect, trim=trim)
+    return state.read(state.file(path), dialect) if path.text else inline.embedded(dialect, trim=trim)
 
 
-def _strategic_patches(run: Run, found: list[Document]) -> list[Manifest]:
+def _strategic_patches(state: BuildState, found: list[Document]) -> list[Manifest]:
     for document in found:
         if quirk := next((each for each in document.quirks if each.kind == "duplicate-key"), None):
             place = document.place(quirk.offset, quirk.offset)
-            run.skip("a patch repeats a key, and kustomize may take the first or fail", place, EVERYTHING)
+            state.skip("a patch repeats a key, and kustomize may take the first or fail", place, EVERYTHING)
     return list(manifests_in(iter(found), patches=True))
 
 
-def _named_by(run: Run, patch: Manifest) -> Resource | None:
+def _named_by(state: BuildState, patch: Manifest) -> Resource | None:
     """The one object that a patch without `target` names. Where there is none, no other object is in doubt."""
     wanted = id_of(patch)
-    with run.attempt(patch.at):
-        if len(found := run.pool.known_as(wanted)) > 1:
+    with state.attempt(patch.at):
+        if len(found := state.pool.known_as(wanted)) > 1:
             raise MisfitError(f"the patch fits several objects that are or were {wanted}")
         if found:
             return found[0]
-        near = next((each for one in run.pool.named(wanted.name) for each in one.ids if each[2:4] == wanted[2:4]), None)
+        near = next(
+            (each for one in state.pool.named(wanted.name) for each in one.ids if each[2:4] == wanted[2:4]), None
+        )
         hint = "" if near is None else " with this apiVersion" if near[:2] != wanted[:2] else " in this namespace"
         raise AbsentError(f"the patch has no target: the build has no {wanted}{hint}")
     return None
 
 
-def _merge(run: Run, resource: Resource, patch: Manifest, as_text: tuple[str, ...], free: set[str]) -> None:
+def _merge(state: BuildState, resource: Resource, patch: Manifest, as_text: tuple[str, ...], free: set[str]) -> None:
     """`as_text` names the maps that kustomize rewrites on this route, so that a `null` in them deletes nothing."""
     before, content = resource.manifest, patch.data
-    run.budget.write(content)
+    state.budget.write(content)
     for field in as_text:
         pairs = as_strings(patch, "metadata", field)
         content = put(content, ("metadata", field), pairs) if pairs else without(content, ("metadata", field))
     if free:
         resource.remember()
     try:
-        data = Merge(run, before, patch).result(content)
+        data = Merge(state, before, patch).result(content)
     except MisfitError as error:
         raise MisfitError(f"the patch does not fit {resource.id}: {error.reason}", patch.at()) from None
     if data is ABSENT or not data:
-        run.pool.remove(resource)
+        state.pool.remove(resource)
         return
     if _drops_annotations(content):
         resource.forget()
@@ -114,7 +118,7 @@ def _merge(run: Run, resource: Resource, patch: Manifest, as_text: tuple[str, ..
         elif get(data, *path) != value:
             data = put(data, path, value)
     if not same(data, before.data):
-        run.change(resource, data, Edit("strategic", partial(_in_strategic, before, data, patch), patch.data))
+        state.change(resource, data, Edit("strategic", partial(_in_strategic, before, data, patch), patch.data))
 
 
 def _drops_annotations(patch: Object) -> bool:
@@ -130,13 +134,13 @@ def _in_strategic(before: Manifest, after: Object, patch: Manifest, path: Path) 
     return before.at(*path) if merely_moved or (untouched and has(before.data, *path)) else patch.at(*path)
 
 
-def _apply_operations(run: Run, path: Setting, inline: Setting, target: Setting, *, older: bool) -> None:
+def _apply_operations(state: BuildState, path: Setting, inline: Setting, target: Setting, *, older: bool) -> None:
     """The `older` field, `patchesJson6902`, does not trim the text, and references do not follow its renames."""
-    found = list(run.sound(_read(run, path, inline, "settings", trim=not older)))
+    found = list(state.sound(_read(state, path, inline, "settings", trim=not older)))
     if not found or not isinstance(found[0].data, list) or not all(isinstance(each, dict) for each in found[0].data):
         raise FaultError("a JSON patch must be a list of operations")
     document = found[0]
-    for resource in Selector(run, target).targets():
+    for resource in Selector(state, target).targets():
         if not older:
             resource.remember()
         before = resource.manifest
@@ -145,15 +149,17 @@ def _apply_operations(run: Run, path: Setting, inline: Setting, target: Setting,
             # Kustomize's own annotations are there by now, so a patch can add to them.
             states = [put(before.data, _ANNOTATIONS, {})]
         for index, operation in enumerate(document.data):
-            states.append(_operate(run, states[-1], operation, document, index, resource))
+            states.append(_operate(state, states[-1], operation, document, index, resource))
         data = states[-1]
         if not has(before.data, *_ANNOTATIONS) and not get(data, *_ANNOTATIONS):
             data = without(data, _ANNOTATIONS)
         if not same(data, before.data):
-            run.change(resource, data, Edit("json", partial(_in_operations, before, states, document), document.data))
+            state.change(resource, data, Edit("json", partial(_in_operations, before, states, document), document.data))
 
 
-def _operate(run: Run, data: Object, operation: Object, document: Document, index: int, resource: Resource) -> Object:
+def _operate(
+    state: BuildState, data: Object, operation: Object, document: Document, index: int, resource: Resource
+) -> Object:
     verb, pointer = text(operation, "op"), text(operation, "path")
     # Kustomize ignores whatever stands before a pointer's first slash.
     rooted = {
@@ -166,10 +172,10 @@ def _operate(run: Run, data: Object, operation: Object, document: Document, inde
     if not isinstance(result, dict):
         raise MisfitError(f"the JSON patch cannot `{verb}` at `{pointer}` in {resource.id}", document.at(index))
     steps = _steps(result, pointer)
-    run.budget.write(get(result, *steps), len(steps))
+    state.budget.write(get(result, *steps), len(steps))
     # Each map and list on the way was copied.
     holders = (get(result, *steps[:n]) for n in range(len(steps)))
-    run.budget.spend(sum(len(each) for each in holders if isinstance(each, dict | list)) // 50)
+    state.budget.spend(sum(len(each) for each in holders if isinstance(each, dict | list)) // 50)
     return result
 
 

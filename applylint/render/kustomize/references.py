@@ -8,18 +8,18 @@ from applylint.render.kustomize.configuration import Configuration
 from applylint.render.kustomize.fields import FieldSpec, Gvk, visit
 from applylint.render.kustomize.order import rank
 from applylint.render.kustomize.resources import NO_NAMESPACE, Resource
-from applylint.render.kustomize.run import MisfitError, Run
 from applylint.render.kustomize.settings import scalar_text
+from applylint.render.kustomize.state import BuildState, MisfitError
 
 
 class References:
-    def __init__(self, run: Run, configuration: Configuration) -> None:
-        self._run = run
+    def __init__(self, state: BuildState, configuration: Configuration) -> None:
+        self._state = state
         # By earlier kind (or any) and name, then by present namespace.
         self._renamed: dict[tuple[str, str], dict[str, dict[Resource, None]]] = {}
         # For each namespace that objects started in, those that they are in now.
         self._moves: dict[str, set[str]] = {}
-        for resource in run.pool:
+        for resource in state.pool:
             self._moves.setdefault(resource.original.namespace, set()).add(resource.id.namespace)
             for key in {(kind, each.name) for each in resource.previous for kind in (each.kind, "")}:
                 self._renamed.setdefault(key, {}).setdefault(resource.id.namespace, {})[resource] = None
@@ -29,14 +29,14 @@ class References:
 
     def update(self) -> None:
         by_kind: dict[tuple[str, ...], list[tuple[Gvk, FieldSpec]]] = {}
-        for referrer in self._run.pool if self._specs else ():
+        for referrer in self._state.pool if self._specs else ():
             if (kind := referrer.original[:3]) not in by_kind:
                 by_kind[kind] = [pair for pair in self._specs if pair[1].gvk.selects(referrer.original)]
-            with self._run.attempt(referrer.manifest.at):
+            with self._state.attempt(referrer.manifest.at):
                 data = referrer.manifest.data
                 for target, spec in by_kind[kind]:
                     data = visit(data, spec, partial(self._follow, referrer, target), may_create=False)
-                self._run.transform(referrer, data)
+                self._state.transform(referrer, data)
 
     def _follow(self, referrer: Resource, target: Gvk, value: Json, path: Path) -> Json:
         if isinstance(value, list):
@@ -70,7 +70,7 @@ class References:
             kinds.append(Gvk(text(role, "apiGroup"), "", text(role, "kind")))
         reach = _reach(referrer)
         found = [each for namespace in reach or by_namespace for each in by_namespace.get(namespace, ())]
-        self._run.budget.spend(len(found) // 20)
+        self._state.budget.spend(len(found) // 20)
         near = (NO_NAMESPACE, referrer.id.namespace)
         return [
             each

@@ -5,7 +5,7 @@ import warnings
 from functools import lru_cache
 
 from applylint import limits
-from applylint.render.kustomize.run import Budget, FaultError, UnsupportedError
+from applylint.render.kustomize.state import BuildBudget, FaultError, UnsupportedError
 
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\((?:\?[a-zA-Z]*:|\?P?<\w+>)?|(?:[*+?]|\{\d+,?\d*\})\??|.", re.S)
 _NOT_IN_GO = re.compile(r"(?<!\\)(?:\(\?<?[=!]|\\[1-9])")
@@ -18,21 +18,21 @@ def is_literal(pattern: str) -> bool:
     return not _SPECIAL.search(pattern)
 
 
-def matches(budget: Budget, pattern: str, text: str) -> bool:
+def matches(budget: BuildBudget, pattern: str, text: str) -> bool:
     """Whether the pattern matches all of the text. An empty one matches anything."""
     if not pattern or is_literal(pattern):
         return not pattern or pattern == text
     return _afford(budget, pattern, text).fullmatch(text) is not None
 
 
-def finds(budget: Budget, pattern: str, text: str) -> bool:
+def finds(budget: BuildBudget, pattern: str, text: str) -> bool:
     if is_literal(pattern):
         return pattern in text
     _compiled(pattern)
     return _afford(budget, f"(?s:.*)(?:{pattern})", text).match(text) is not None
 
 
-def _afford(budget: Budget, pattern: str, text: str) -> re.Pattern[str]:
+def _afford(budget: BuildBudget, pattern: str, text: str) -> re.Pattern[str]:
     compiled = _compiled(pattern)
     if (ways := _ways(pattern, len(text) // 16 * 16 + 16)) > limits.KUSTOMIZE_REGEX_WAYS:
         raise UnsupportedError(_TOO_COSTLY)

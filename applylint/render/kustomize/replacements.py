@@ -9,10 +9,10 @@ from applylint.render.kustomize import shapes
 from applylint.render.kustomize.fields import NEW, Setter, gvk_in, split
 from applylint.render.kustomize.regexes import finds
 from applylint.render.kustomize.resources import Id, Resource
-from applylint.render.kustomize.run import AbsentError, FaultError, MisfitError, Run, UnsupportedError
 from applylint.render.kustomize.selectors import Selector
 from applylint.render.kustomize.settings import Setting, scalar_text
 from applylint.render.kustomize.spelling import spelled, untyped
+from applylint.render.kustomize.state import AbsentError, BuildState, FaultError, MisfitError, UnsupportedError
 from applylint.source import Location
 from applylint.unknown import EVERYTHING, Rewrite
 
@@ -24,13 +24,13 @@ class _Value(NamedTuple):
     text: str
 
 
-def apply_replacements(run: Run, entry: Setting) -> None:
+def apply_replacements(state: BuildState, entry: Setting) -> None:
     """An entry of `replacements`: one replacement, or a file of them."""
     replacements = [entry]
     if entry["path"].text:
         if entry["source"] or entry["targets"]:
             raise FaultError("a replacement has either `path`, or `source` and `targets`")
-        found = list(run.sound(run.read(run.file(entry["path"]), "settings")))
+        found = list(state.sound(state.read(state.file(entry["path"]), "settings")))
         if not found:
             raise FaultError(f"`{entry['path'].text}` holds no replacement")
         root = Setting(found[0].data, found[0])
@@ -39,8 +39,8 @@ def apply_replacements(run: Run, entry: Setting) -> None:
             for reason, location in shapes.misfits(each, shapes.REPLACEMENT, strict=False):
                 raise FaultError(reason, location)
     for each in replacements:
-        with run.attempt(each.at, *_touched(each)):
-            _replace(run, each)
+        with state.attempt(each.at, *_touched(each)):
+            _replace(state, each)
 
 
 def _touched(replacement: Setting) -> Iterator[Rewrite]:
@@ -52,15 +52,15 @@ def _touched(replacement: Setting) -> Iterator[Rewrite]:
             yield EVERYTHING if path == _NAME else Rewrite(keys=keys[:2] if keys[:1] == ("data",) else keys)
 
 
-def _replace(run: Run, replacement: Setting) -> None:
+def _replace(state: BuildState, replacement: Setting) -> None:
     source, given = replacement["source"], replacement["sourceValue"]
     if (source.value is None) == (given.value is None) or replacement["targets"].value is None:
         raise FaultError("a replacement needs `targets`, and either `source` or `sourceValue`")
-    value = _Value(untyped(given.text), given.text) if source.value is None else _read(run, source)
+    value = _Value(untyped(given.text), given.text) if source.value is None else _read(state, source)
     for target in replacement["targets"]:
         if target["select"].value is None:
             raise FaultError("a replacement's target needs `select`", target.at())
-        select, rejects = Selector(run, target["select"]), [Selector(run, each) for each in target["reject"]]
+        select, rejects = Selector(state, target["select"]), [Selector(state, each) for each in target["reject"]]
         for resource in select.candidates():
             ids = _ids(resource)
             if not any(map(select.fits, ids)) or not select.fits_metadata(resource):
@@ -69,7 +69,7 @@ def _replace(run: Run, replacement: Setting) -> None:
                 continue
             if not any(any(each.patterns) and any(map(each.fits, ids)) for each in rejects):
                 for field in list(target["fieldPaths"]) or [target["fieldPaths"]]:
-                    _write(run, resource, field, target["options"], value)
+                    _write(state, resource, field, target["options"], value)
 
 
 def _ids(resource: Resource) -> list[Id]:
@@ -77,10 +77,10 @@ def _ids(resource: Resource) -> list[Id]:
     return [resource.id._replace(namespace=resource.manifest.namespace), *resource.previous]
 
 
-def _read(run: Run, source: Setting) -> _Value:
+def _read(state: BuildState, source: Setting) -> _Value:
     gvk, name, namespace = gvk_in(source), source["name"].text, source["namespace"].text
-    candidates = run.pool.named(name) if name else list(run.pool)
-    run.budget.spend(len(candidates) // 20)
+    candidates = state.pool.named(name) if name else list(state.pool)
+    state.budget.spend(len(candidates) // 20)
     found = [
         resource
         for resource in candidates
@@ -156,7 +156,7 @@ def _look_up(data: Json, steps: list[str]) -> Path | None:
     return tuple(path)
 
 
-def _write(run: Run, resource: Resource, field: Setting, options: Setting, value: _Value) -> None:
+def _write(state: BuildState, resource: Resource, field: Setting, options: Setting, value: _Value) -> None:
     manifest, written, delimiter = resource.manifest, [], options["delimiter"].text
     name = field.text or _NAME
 
@@ -178,21 +178,21 @@ def _write(run: Run, resource: Resource, field: Setting, options: Setting, value
             new = untyped(text)
             if old is not NEW and type(new) is not type(old) and (type(old), type(new)) != (float, int):
                 raise MisfitError(f"the replacement does not have the type of `{name}` in {resource.id}", field.at())
-        run.budget.write(new, len(path))
+        state.budget.write(new, len(path))
         return new
 
-    data = _reach(run, manifest.data, _steps(name), (), setter, bool(options["create"]))
+    data = _reach(state, manifest.data, _steps(name), (), setter, bool(options["create"]))
     if not written:
         raise MisfitError(f"the replacement's target, {resource.id}, has no `{name}`", field.at())
     if not same(data, manifest.data):
-        run.transform(resource, data, partial(_place, field))
+        state.transform(resource, data, partial(_place, field))
 
 
 def _place(field: Setting, _: Path) -> Location:
     return field.at()
 
 
-def _reach(run: Run, value: Json, steps: list[str], path: Path, setter: Setter, create: bool) -> Json:
+def _reach(state: BuildState, value: Json, steps: list[str], path: Path, setter: Setter, create: bool) -> Json:
     if not steps:
         return setter(value, path)
     step, rest = steps[0], steps[1:]
@@ -200,11 +200,11 @@ def _reach(run: Run, value: Json, steps: list[str], path: Path, setter: Setter, 
         value = [] if _is_index(step) or _is_test(step) else {}
     if isinstance(value, str) or (value is None and create):
         raise UnsupportedError("a replacement reaches into the text of a field, or below an empty one")
-    run.budget.spend(len(value) // 50 if isinstance(value, dict | list) else 0)
+    state.budget.spend(len(value) // 50 if isinstance(value, dict | list) else 0)
     if not _picks_entry(step):
         if not isinstance(value, dict) or not (create or step in value):
             return value
-        return {**value, step: _reach(run, value.get(step, NEW), rest, (*path, step), setter, create)}
+        return {**value, step: _reach(state, value.get(step, NEW), rest, (*path, step), setter, create)}
     if not isinstance(value, list):
         return value
     entries, chosen = list(value), list(range(len(value)))
@@ -216,11 +216,11 @@ def _reach(run: Run, value: Json, steps: list[str], path: Path, setter: Setter, 
         key, wanted = _test(step)
         fields = [get(entry, key) if key else entry for entry in value]
         chosen = [
-            n for n, each in enumerate(fields) if each is not None and finds(run.budget, wanted, scalar_text(each))
+            n for n, each in enumerate(fields) if each is not None and finds(state.budget, wanted, scalar_text(each))
         ]
         if create and not chosen:
             chosen = [len(entries)]
             entries.append({key: untyped(wanted)} if key else NEW)
     for index in chosen:
-        entries[index] = _reach(run, entries[index], rest, (*path, index), setter, create)
+        entries[index] = _reach(state, entries[index], rest, (*path, index), setter, create)
     return entries

@@ -8,8 +8,8 @@ from typing import TypeAlias
 from applylint.paths import mapping
 from applylint.render.kustomize.regexes import is_literal, matches
 from applylint.render.kustomize.resources import Id, Resource
-from applylint.render.kustomize.run import FaultError, Run
 from applylint.render.kustomize.settings import Setting, scalar_text
+from applylint.render.kustomize.state import BuildState, FaultError
 
 _Test: TypeAlias = Callable[[str | None], bool]
 _TERM = re.compile(
@@ -18,8 +18,8 @@ _TERM = re.compile(
 
 
 class Selector:
-    def __init__(self, run: Run, setting: Setting) -> None:
-        self._run, self._matches = run, partial(matches, run.budget)
+    def __init__(self, state: BuildState, setting: Setting) -> None:
+        self._state, self._matches = state, partial(matches, state.budget)
         self.patterns = Id(*(setting[field].text for field in Id._fields))
         self.terms = [
             (field, *term)
@@ -29,12 +29,12 @@ class Selector:
 
     def candidates(self) -> list[Resource]:
         """The resources that are worth trying."""
-        name, kind, pool = self.patterns.name, self.patterns.kind, self._run.pool
+        name, kind, pool = self.patterns.name, self.patterns.kind, self._state.pool
         found = pool.named(name) if name and is_literal(name) else list(pool)
-        self._run.budget.spend(len(found) // 100)
+        self._state.budget.spend(len(found) // 100)
         if kind and is_literal(kind):
             found = [each for each in found if each.id.kind == kind or each.original.kind == kind]
-        self._run.budget.spend(len(found) * (1 + len(self.terms)) // 10)
+        self._state.budget.spend(len(found) * (1 + len(self.terms)) // 10)
         return found
 
     def fits(self, candidate: Id) -> bool:

@@ -14,8 +14,8 @@ from applylint.manifests.manifest import Manifest
 from applylint.manifests.nodes import Node
 from applylint.manifests.origins import Written
 from applylint.paths import Json, Path, by_name, get, has, same
-from applylint.render.kustomize.run import FaultError
 from applylint.render.kustomize.settings import scalar_text
+from applylint.render.kustomize.state import FaultError
 
 # A date that is no full timestamp in UTC, an empty value in a flow map, or a folded block.
 _REWRITTEN = re.compile(r"[-:,\[] *\d{4}-\d\d?-\d\d?(?!\d|T[\d:]{8}Z)|: +[,}]|[-:] +>[-+\d]*\s")

@@ -11,60 +11,60 @@ from applylint.render.kustomize.generators import generate
 from applylint.render.kustomize.images import set_images
 from applylint.render.kustomize.patches import apply_json, apply_patch, apply_strategic
 from applylint.render.kustomize.replacements import apply_replacements
-from applylint.render.kustomize.run import FaultError, Run, UnsupportedError
 from applylint.render.kustomize.settings import Setting
+from applylint.render.kustomize.state import BuildState, FaultError, UnsupportedError
 from applylint.render.kustomize.transformers import add_affix, add_pairs, set_namespace, set_replicas
 from applylint.unknown import EVERYTHING, Rewrite
 
 
-def run_generators(run: Run, root: Setting) -> None:
+def run_generators(state: BuildState, root: Setting) -> None:
     for kind, key in (("ConfigMap", "configMapGenerator"), ("Secret", "secretGenerator")):
         for entry in root[key]:
-            with run.attempt(entry["name"].at, brings_objects=True):
-                generate(run, kind, entry, root["generatorOptions"])
+            with state.attempt(entry["name"].at, brings_objects=True):
+                generate(state, kind, entry, root["generatorOptions"])
     for chart in (*root["helmCharts"], *root["helmChartInflationGenerator"]):
-        run.skip("a Helm chart is never rendered", chart.at())
-        run.notes.lacks_objects = True
+        state.skip("a Helm chart is never rendered", chart.at())
+        state.notes.lacks_objects = True
 
 
-def run_transformers(run: Run, root: Setting, specs: Configuration) -> None:
+def run_transformers(state: BuildState, root: Setting, specs: Configuration) -> None:
     def each(key: str, step: Callable[[Setting], None], unknown: Rewrite = EVERYTHING) -> None:
         for entry in root[key]:
-            with run.attempt(entry.at, unknown):
+            with state.attempt(entry.at, unknown):
                 step(entry)
 
     def once(key: str, step: Callable[[Setting], None]) -> None:
         if setting := root[key]:
-            with run.attempt(setting.at, EVERYTHING):
+            with state.attempt(setting.at, EVERYTHING):
                 step(setting)
 
-    each("patchesStrategicMerge", lambda entry: apply_strategic(run, entry))
-    each("patches", lambda entry: apply_patch(run, entry))
-    once("namespace", lambda name: set_namespace(run, name, specs["namespace"]))
-    once("namePrefix", lambda prefix: add_affix(run, prefix, specs["namePrefix"], prefix=True))
-    once("nameSuffix", lambda suffix: add_affix(run, suffix, specs["nameSuffix"], prefix=False))
-    each("labels", lambda entry: add_pairs(run, entry["pairs"], _label_specs(entry, specs)))
-    once("commonLabels", lambda pairs: add_pairs(run, pairs, specs["commonLabels"]))
-    once("commonAnnotations", lambda pairs: add_pairs(run, pairs, specs["commonAnnotations"]))
-    each("patchesJson6902", lambda entry: apply_json(run, entry))
-    each("replicas", lambda entry: set_replicas(run, entry, specs["replicas"]), Rewrite(keys=("spec", "replicas")))
-    once("images", lambda entries: set_images(run, list(entries), specs["images"]))
-    once("imageTags", lambda entries: set_images(run, list(entries), specs["images"]))
-    each("replacements", lambda entry: apply_replacements(run, entry))
+    each("patchesStrategicMerge", lambda entry: apply_strategic(state, entry))
+    each("patches", lambda entry: apply_patch(state, entry))
+    once("namespace", lambda name: set_namespace(state, name, specs["namespace"]))
+    once("namePrefix", lambda prefix: add_affix(state, prefix, specs["namePrefix"], prefix=True))
+    once("nameSuffix", lambda suffix: add_affix(state, suffix, specs["nameSuffix"], prefix=False))
+    each("labels", lambda entry: add_pairs(state, entry["pairs"], _label_specs(entry, specs)))
+    once("commonLabels", lambda pairs: add_pairs(state, pairs, specs["commonLabels"]))
+    once("commonAnnotations", lambda pairs: add_pairs(state, pairs, specs["commonAnnotations"]))
+    each("patchesJson6902", lambda entry: apply_json(state, entry))
+    each("replicas", lambda entry: set_replicas(state, entry, specs["replicas"]), Rewrite(keys=("spec", "replicas")))
+    once("images", lambda entries: set_images(state, list(entries), specs["images"]))
+    once("imageTags", lambda entries: set_images(state, list(entries), specs["images"]))
+    each("replacements", lambda entry: apply_replacements(state, entry))
 
 
-def note_omissions(run: Run, root: Setting) -> None:
+def note_omissions(state: BuildState, root: Setting) -> None:
     """List the fields that are not reproduced."""
     if names := [re.escape(each["name"].text) for each in root["vars"]]:
         uses = Rewrite(re.compile(rf"\$\((?:{'|'.join(names)})\)"))
-        run.skip("the deprecated `vars` are not substituted", root["vars"].at(), uses)
+        state.skip("the deprecated `vars` are not substituted", root["vars"].at(), uses)
     if root["openapi"]["path"]:
-        run.skip("`openapi` is not read, so strategic patches may merge lists differently", root["openapi"].at())
-        run.notes.custom_schema = True
+        state.skip("`openapi` is not read, so strategic patches may merge lists differently", root["openapi"].at())
+        state.notes.custom_schema = True
     if root["crds"]:
-        run.skip("`crds` are not read, so names and labels in custom resources may differ", root["crds"].at())
+        state.skip("`crds` are not read, so names and labels in custom resources may differ", root["crds"].at())
     if root["validators"]:
-        run.skip("`validators` are never run", root["validators"].at())
+        state.skip("`validators` are never run", root["validators"].at())
 
 
 def _label_specs(entry: Setting, specs: Configuration) -> Specs:
@@ -78,53 +78,53 @@ def _label_specs(entry: Setting, specs: Configuration) -> Specs:
     return merge_specs(chosen, [FieldSpec(Gvk(), "metadata/labels", create=True)])
 
 
-def _namespace(run: Run, plugin: Setting, specs: Specs) -> None:
+def _namespace(state: BuildState, plugin: Setting, specs: Specs) -> None:
     unset_only, subjects = bool(plugin["unsetOnly"]), plugin["setRoleBindingSubjects"].text
-    set_namespace(run, plugin["metadata"]["namespace"], specs, unset_only=unset_only, subjects=subjects)
+    set_namespace(state, plugin["metadata"]["namespace"], specs, unset_only=unset_only, subjects=subjects)
 
 
-def _affixes(run: Run, plugin: Setting, specs: Specs) -> None:
+def _affixes(state: BuildState, plugin: Setting, specs: Specs) -> None:
     if plugin["fieldSpecs"].value is None:
         raise FaultError("the transformer needs `fieldSpecs`")
     for key in ("prefix", "suffix"):
         if key in plugin["kind"].text.lower():
-            add_affix(run, plugin[key], specs, prefix=key == "prefix")
+            add_affix(state, plugin[key], specs, prefix=key == "prefix")
 
 
-def _strategic(run: Run, plugin: Setting, _: Specs) -> None:
+def _strategic(state: BuildState, plugin: Setting, _: Specs) -> None:
     for entry in plugin["paths"]:
-        apply_strategic(run, entry)
-    apply_strategic(run, plugin["patches"], inline=True)
+        apply_strategic(state, entry)
+    apply_strategic(state, plugin["patches"], inline=True)
 
 
-def _replacements(run: Run, plugin: Setting, _: Specs) -> None:
+def _replacements(state: BuildState, plugin: Setting, _: Specs) -> None:
     for entry in plugin["replacements"]:
-        apply_replacements(run, entry)
+        apply_replacements(state, entry)
 
 
-_PLUGINS: dict[str, dict[str, Callable[[Run, Setting, Specs], None]]] = {
+_PLUGINS: dict[str, dict[str, Callable[[BuildState, Setting, Specs], None]]] = {
     "generators": {
-        "ConfigMapGenerator": lambda run, plugin, _: generate(run, "ConfigMap", plugin, plugin["options"]),
-        "SecretGenerator": lambda run, plugin, _: generate(run, "Secret", plugin, plugin["options"]),
+        "ConfigMapGenerator": lambda state, plugin, _: generate(state, "ConfigMap", plugin, plugin["options"]),
+        "SecretGenerator": lambda state, plugin, _: generate(state, "Secret", plugin, plugin["options"]),
     },
     "transformers": {
-        "AnnotationsTransformer": lambda run, plugin, specs: add_pairs(run, plugin["annotations"], specs),
-        "ImageTagTransformer": lambda run, plugin, specs: set_images(run, [plugin["imageTag"]], specs),
-        "LabelTransformer": lambda run, plugin, specs: add_pairs(run, plugin["labels"], specs),
+        "AnnotationsTransformer": lambda state, plugin, specs: add_pairs(state, plugin["annotations"], specs),
+        "ImageTagTransformer": lambda state, plugin, specs: set_images(state, [plugin["imageTag"]], specs),
+        "LabelTransformer": lambda state, plugin, specs: add_pairs(state, plugin["labels"], specs),
         "NamespaceTransformer": _namespace,
-        "PatchJson6902Transformer": lambda run, plugin, _: apply_json(run, plugin, "jsonOp"),
+        "PatchJson6902Transformer": lambda state, plugin, _: apply_json(state, plugin, "jsonOp"),
         "PatchStrategicMergeTransformer": _strategic,
-        "PatchTransformer": lambda run, plugin, _: apply_patch(run, plugin),
+        "PatchTransformer": lambda state, plugin, _: apply_patch(state, plugin),
         "PrefixSuffixTransformer": _affixes,
         "PrefixTransformer": _affixes,
         "ReplacementTransformer": _replacements,
-        "ReplicaCountTransformer": lambda run, plugin, specs: set_replicas(run, plugin["replica"], specs),
+        "ReplicaCountTransformer": lambda state, plugin, specs: set_replicas(state, plugin["replica"], specs),
         "SuffixTransformer": _affixes,
     },
 }
 
 
-def run_plugin(run: Run, key: str, manifest: Manifest) -> None:
+def run_plugin(state: BuildState, key: str, manifest: Manifest) -> None:
     """Run an object that `generators` or `transformers` lists, if it is built in."""
     step = _PLUGINS[key].get(manifest.kind) if manifest.api_version == "builtin" else None
     if step is None or manifest.document is None:
@@ -132,4 +132,4 @@ def run_plugin(run: Run, key: str, manifest: Manifest) -> None:
     plugin = Setting(manifest.data, manifest.document, manifest.prefix)
     for reason, location in shapes.misfits(plugin, shapes.PLUGIN, strict=False):
         raise FaultError(reason, location)
-    step(run, plugin, specs_in(plugin["fieldSpecs"]))
+    step(state, plugin, specs_in(plugin["fieldSpecs"]))

@@ -3,8 +3,8 @@
 from applylint.paths import Json, Path, get, put, spell
 from applylint.render.kustomize.fields import NEW, FieldSpec, Gvk, Specs, single, visit, visit_all
 from applylint.render.kustomize.resources import NO_NAMESPACE
-from applylint.render.kustomize.run import AbsentError, FaultError, MisfitError, Run
 from applylint.render.kustomize.settings import Setting
+from applylint.render.kustomize.state import AbsentError, BuildState, FaultError, MisfitError
 from applylint.source import Location
 
 _NEVER_RENAMED = (
@@ -17,7 +17,9 @@ _BINDINGS = ("RoleBinding", "ClusterRoleBinding")
 _SUBJECTS = {"defaultOnly": ("name", "default"), "allServiceAccounts": ("kind", "ServiceAccount"), "none": None}
 
 
-def set_namespace(run: Run, name: Setting, specs: Specs, *, unset_only: bool = False, subjects: str = "") -> None:
+def set_namespace(
+    state: BuildState, name: Setting, specs: Specs, *, unset_only: bool = False, subjects: str = ""
+) -> None:
     if (subjects or "defaultOnly") not in _SUBJECTS:
         raise FaultError(f"`setRoleBindingSubjects` must be one of {', '.join(_SUBJECTS)}")
     moving, namespace = _SUBJECTS[subjects or "defaultOnly"], name.text
@@ -36,8 +38,8 @@ def set_namespace(run: Run, name: Setting, specs: Specs, *, unset_only: bool = F
     specs = tuple(spec for spec in specs if spec.path != "metadata/namespace")
     specs = tuple(spec for spec in specs if spec.path != "subjects/namespace" or spec.gvk.kind not in _BINDINGS)
     beyond_core = tuple(spec for spec in specs if spec.path != "metadata/name")
-    run.budget.spend(len(run.pool) * (1 + len(specs) // 50) // 2)
-    for resource in run.pool if namespace else ():
+    state.budget.spend(len(state.pool) * (1 + len(specs) // 50) // 2)
+    for resource in state.pool if namespace else ():
         resource.remember()
         data = resource.manifest.data
         if resource.id.namespace != NO_NAMESPACE:
@@ -45,24 +47,24 @@ def set_namespace(run: Run, name: Setting, specs: Specs, *, unset_only: bool = F
         if resource.id.kind in _BINDINGS:
             data = visit(data, FieldSpec(Gvk(), "subjects"), move_subjects)
         data = visit_all(resource, data, specs if resource.manifest.api_version == "v1" else beyond_core, setter)
-        run.transform(resource, data, lambda _: name.at())
+        state.transform(resource, data, lambda _: name.at())
     seen = set()
-    for resource in run.pool if namespace else ():
+    for resource in state.pool if namespace else ():
         if resource.id in seen:
             raise MisfitError(f"two objects become {resource.id} in one namespace")
         seen.add(resource.id)
 
 
-def add_affix(run: Run, affix: Setting, specs: Specs, *, prefix: bool) -> None:
+def add_affix(state: BuildState, affix: Setting, specs: Specs, *, prefix: bool) -> None:
     text = affix.text
 
     def setter(value: Json, path: Path) -> Json:
         old = single(value, path)
-        run.budget.spend((len(old) + len(text)) // 200)
+        state.budget.spend((len(old) + len(text)) // 200)
         return text + old if prefix else old + text
 
-    run.budget.spend(len(run.pool) * (1 + len(specs) // 50) // 2)
-    for resource in run.pool if text else ():
+    state.budget.spend(len(state.pool) * (1 + len(specs) // 50) // 2)
+    for resource in state.pool if text else ():
         if any(gvk.selects(resource.original) for gvk in _NEVER_RENAMED):
             continue
         chosen = tuple(spec for spec in specs if spec.gvk.selects(resource.original))
@@ -70,15 +72,15 @@ def add_affix(run: Run, affix: Setting, specs: Specs, *, prefix: bool) -> None:
             resource.remember()
             resource.prefixes += (text,) if prefix else ()
             resource.suffixes += () if prefix else (text,)
-        run.transform(resource, visit_all(resource, resource.manifest.data, chosen, setter), lambda _: affix.at())
+        state.transform(resource, visit_all(resource, resource.manifest.data, chosen, setter), lambda _: affix.at())
 
 
-def add_pairs(run: Run, source: Setting, specs: Specs) -> None:
+def add_pairs(state: BuildState, source: Setting, specs: Specs) -> None:
     """Add labels or annotations."""
     pairs = source.pairs
 
     def setter(value: Json, path: Path) -> Json:
-        run.budget.spend(len(pairs) // 10)
+        state.budget.spend(len(pairs) // 10)
         if value is NEW:
             return pairs
         if value is None or (isinstance(value, dict) and pairs.items() <= value.items()):
@@ -90,19 +92,21 @@ def add_pairs(run: Run, source: Setting, specs: Specs) -> None:
     def at(path: Path) -> Location:
         return source.at(*path[-1:])
 
-    run.budget.spend(len(run.pool) * (1 + len(specs) // 50) // 2)
-    for resource in run.pool if pairs else ():
-        run.transform(resource, visit_all(resource, resource.manifest.data, specs, setter), at)
+    state.budget.spend(len(state.pool) * (1 + len(specs) // 50) // 2)
+    for resource in state.pool if pairs else ():
+        state.transform(resource, visit_all(resource, resource.manifest.data, specs, setter), at)
 
 
-def set_replicas(run: Run, entry: Setting, specs: Specs) -> None:
+def set_replicas(state: BuildState, entry: Setting, specs: Specs) -> None:
     name, count = entry["name"].text, entry["count"].number
 
     def setter(value: Json, path: Path) -> Json:
         return value if single(value, path) == str(count) else count
 
-    found = [each for each in run.pool.named(name) if any(spec.gvk.selects(each.id) for spec in specs)]
+    found = [each for each in state.pool.named(name) if any(spec.gvk.selects(each.id) for spec in specs)]
     if not found:
         raise AbsentError(f"`replicas` names `{name}`, and the build has no such workload")
     for resource in found:
-        run.transform(resource, visit_all(resource, resource.manifest.data, specs, setter), lambda _: entry.at("count"))
+        state.transform(
+            resource, visit_all(resource, resource.manifest.data, specs, setter), lambda _: entry.at("count")
+        )

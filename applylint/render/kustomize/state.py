@@ -43,11 +43,11 @@ class UnsupportedError(Exception):
     """Kustomize may well succeed here, in a way that is not reproduced."""
 
 
-class LimitError(Exception):
+class BuildLimitError(Exception):
     """One of our bounds is passed, and the whole build is given up."""
 
 
-class Budget:
+class BuildBudget:
     """The work of one build. Diamonds of includes and copies of copies grow exponentially."""
 
     def __init__(self) -> None:
@@ -56,14 +56,14 @@ class Budget:
     def spend(self, steps: int) -> None:
         self.spent += steps
         if self.spent > limits.KUSTOMIZE_STEPS:
-            raise LimitError(f"its build takes more than the limit of {limits.KUSTOMIZE_STEPS:,} steps")
+            raise BuildLimitError(f"its build takes more than the limit of {limits.KUSTOMIZE_STEPS:,} steps")
 
     def write(self, value: Json, depth: int = 0) -> None:
         """Pay for a value that is copied into an object, `depth` levels down."""
         level = [value]
         while level:
             if (depth := depth + 1) > limits.NESTING + 1:
-                raise LimitError(f"its build nests an object deeper than the limit of {limits.NESTING}")
+                raise BuildLimitError(f"its build nests an object deeper than the limit of {limits.NESTING}")
             self.spend(1 + len(level) // 10 + sum(len(each) for each in level if type(each) is str) // 200)
             holders = (each.values() if type(each) is dict else each for each in level if type(each) in (dict, list))
             level = [each for holder in holders for each in holder]
@@ -91,10 +91,10 @@ class Notes:
         self.custom_schema |= other.custom_schema
 
 
-class Run:
+class BuildState:
     """A component shares the run of the kustomization that includes it, with `folder` changed for the while."""
 
-    def __init__(self, tree: Tree, folder: str, unrestricted: bool, budget: Budget) -> None:
+    def __init__(self, tree: Tree, folder: str, unrestricted: bool, budget: BuildBudget) -> None:
         self.tree, self.folder, self.unrestricted, self.budget = tree, folder, unrestricted, budget
         self.pool, self.notes = Pool(), Notes()
 
@@ -127,7 +127,7 @@ class Run:
     def add(self, resource: Resource, at: Callable[[], Location]) -> None:
         self.budget.spend(1)
         if len(self.pool) >= limits.KUSTOMIZE_OBJECTS:
-            raise LimitError(f"its build has more than the limit of {limits.KUSTOMIZE_OBJECTS:,} objects")
+            raise BuildLimitError(f"its build has more than the limit of {limits.KUSTOMIZE_OBJECTS:,} objects")
         if not any(each.id == resource.id for each in self.pool.known_as(resource.id)):
             self.pool.add(resource)
         elif EVERYTHING not in self.notes.unknown:
