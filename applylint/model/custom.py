@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from applylint.model import fieldsets
-from applylint.model.immutable import frozen
+from applylint.model.differences import frozen
 from applylint.model.patterns import matches
 from applylint.model.refusal import Fault
 from applylint.model.schema import Kind, Type

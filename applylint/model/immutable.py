@@ -1,14 +1,14 @@
 """What an update may not change."""
 
-import re
 from collections.abc import Callable
 
 from applylint.model import MASK
+from applylint.model.differences import frozen
 from applylint.model.quantities import parse_quantity
-from applylint.model.refusal import Condition, Fault, Faults, Refusal
+from applylint.model.refusal import Fault, Faults, Refusal
 from applylint.model.registry import checks_health
 from applylint.model.schema import Kind, Type
-from applylint.paths import Json, Object, Path, entries, get, mapping, same, text, without
+from applylint.paths import Object, Path, entries, get, mapping, text, without
 from applylint.unknown import is_unknown
 
 IMMUTABLE = {
@@ -51,7 +51,6 @@ MUTABLE_SPEC = {
     "PersistentVolumeClaim": "resources storageClassName volumeAttributesClassName volumeName",
     "Pod": "activeDeadlineSeconds containers initContainers schedulingGates tolerations",
 }
-_PLACEHOLDER = r"\$\{[^{}]*\}|\$?\{\{[^{}]*\}\}"
 _SCHEDULING = ("affinity", "nodeSelector", "tolerations", "schedulingGates")
 
 
@@ -93,57 +92,6 @@ def empty_for_absent(body: Object, live: Object | None, kind: Kind) -> list[Refu
 def _paths(table: dict[str, str], kind: str) -> list[Path]:
     fields = (field.split(".") for field in table.get(kind, "").split())
     return [tuple(int(step) if step.isdecimal() else step for step in steps) for steps in fields]
-
-
-def frozen(new: Json, live: Json, root: Type, path: Path, condition: str = "", until: Condition = "") -> list[Fault]:
-    """A fault at the deepest field under `path` that differs, if one does."""
-    for step in path:
-        root = root.child(step) if isinstance(step, str) else root.element or root
-    inner = _difference(get(new, *path), get(live, *path), root)
-    return (
-        []
-        if inner is None
-        else [Fault("immutable", (*path, *inner), f"cannot change {condition}".strip(), until=until)]
-    )
-
-
-def _difference(new: Json, old: Json, expected: Type) -> Path | None:
-    if same(new, old) or _may_become(new, old) or _may_become(old, new):
-        return None
-    if isinstance(new, dict) and isinstance(old, dict):
-        for name in new | old:
-            if (inner := _difference(new.get(name), old.get(name), expected.child(name))) is not None:
-                return (name, *inner)
-        return None
-    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
-        for index, pair in enumerate(zip(new, old, strict=True)):
-            if (inner := _difference(pair[0], pair[1], expected.element or expected)) is not None:
-                return (index, *inner)
-        return None
-    if expected.shape == "quantity" and parse_quantity(new) == parse_quantity(old) is not None:
-        return None
-    # Go's comparison takes an empty list or map for an absent one.
-    both_empty = new in (None, [], {}) and old in (None, [], {})
-    return None if both_empty and expected.shape in ("list", "map") and expected.source is None else ()
-
-
-def _may_become(template: Json, other: Json) -> bool:
-    """Whether filling in an unknown value's blanks could give the other value. The text around them must fit."""
-    if not is_unknown(template):
-        return False
-    parts = re.split(_PLACEHOLDER, template)
-    if len(parts) == 1 or not any(parts):
-        return True
-    if not isinstance(other, str) or not other.startswith(parts[0]) or not other.endswith(parts[-1]):
-        return False
-    if is_unknown(other):
-        return parts == re.split(_PLACEHOLDER, other)
-    position = 0
-    for part in parts:
-        if (position := other.find(part, position)) < 0:
-            return False
-        position += len(part)
-    return True
 
 
 def _data(new: Object, live: Object, root: Type) -> Faults:

@@ -1,7 +1,8 @@
 """Builds kustomizations in process, as kustomize 5.8 does, and keeps the line that wrote each field."""
 
-from applylint.render.kustomize.builder import Build, Builder
+from applylint.render.kustomize.builder import Builder
 from applylint.render.kustomize.inputs import Inputs
+from applylint.render.kustomize.result import Build
 from applylint.render.kustomize.settings import kustomization_in
 
 __all__ = ["Build", "Builder", "Inputs", "kustomization_in"]

@@ -2,35 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from applylint.files.tree import Tree
-from applylint.manifests.documents import Broken, Document
+from applylint.manifests.documents import Document
 from applylint.manifests.manifest import Manifest
 from applylint.paths import Json, Path
 from applylint.render.kustomize.inputs import InputFinder, Inputs
+from applylint.render.kustomize.result import Build
 from applylint.render.kustomize.settings import Setting
-from applylint.source import Location
-from applylint.specs.deploys import Skipped
-from applylint.unknown import Rewrite
 
 if TYPE_CHECKING:
     from applylint.render.kustomize.layers import Layers
-
-
-class Build(NamedTuple):
-    """What `kustomize build` prints, and how far that can be trusted. Callers share it, and must not change it."""
-
-    manifests: list[Manifest]
-    # What was not reproduced.
-    skipped: list[Skipped]
-    # Why kustomize would fail.
-    faults: list[tuple[str, Location]]
-    broken: list[Broken]
-    # Some objects may be missing, or some fields wrong.
-    incomplete: bool
-    # What is unknown in the objects that are there.
-    unknown: tuple[Rewrite, ...]
 
 
 class Builder:

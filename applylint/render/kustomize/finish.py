@@ -2,12 +2,12 @@
 
 from applylint.manifests.manifest import Manifest
 from applylint.paths import get, has, put, same, without
-from applylint.render.kustomize.builder import Build
 from applylint.render.kustomize.configuration import Configuration
 from applylint.render.kustomize.generators import add_hash
 from applylint.render.kustomize.order import ordered
 from applylint.render.kustomize.references import References
 from applylint.render.kustomize.resources import Pool, Resource
+from applylint.render.kustomize.result import Build
 from applylint.render.kustomize.settings import Setting
 from applylint.render.kustomize.spelling import as_strings
 from applylint.render.kustomize.state import BuildState

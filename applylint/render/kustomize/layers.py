@@ -10,10 +10,10 @@ from applylint.files.tree import Tree, lies_under, parent
 from applylint.manifests.documents import Broken
 from applylint.manifests.manifest import Manifest
 from applylint.render.kustomize import configuration, shapes, steps
-from applylint.render.kustomize.builder import Build
 from applylint.render.kustomize.configuration import DEFAULT, Configuration
 from applylint.render.kustomize.finish import finish
 from applylint.render.kustomize.resources import Resource
+from applylint.render.kustomize.result import Build
 from applylint.render.kustomize.settings import Setting, kustomization_in, kustomizations_in
 from applylint.render.kustomize.spelling import manifests_in
 from applylint.render.kustomize.state import BuildBudget, BuildLimitError, BuildState, FaultError

@@ -1,0 +1,24 @@
+"""The result of building a kustomization."""
+
+from typing import NamedTuple
+
+from applylint.manifests.documents import Broken
+from applylint.manifests.manifest import Manifest
+from applylint.source import Location
+from applylint.specs.deploys import Skipped
+from applylint.unknown import Rewrite
+
+
+class Build(NamedTuple):
+    """What `kustomize build` prints, and how far that can be trusted. Callers share it, and must not change it."""
+
+    manifests: list[Manifest]
+    # What was not reproduced.
+    skipped: list[Skipped]
+    # Why kustomize would fail.
+    faults: list[tuple[str, Location]]
+    broken: list[Broken]
+    # Some objects may be missing, or some fields wrong.
+    incomplete: bool
+    # What is unknown in the objects that are there.
+    unknown: tuple[Rewrite, ...]
