@@ -14,9 +14,13 @@ KUSTOMIZE_DEPTH = 50
 KUSTOMIZE_OBJECTS = 50_000
 # The work of one build. Including or changing an object is one step, and so is copying 200 characters.
 KUSTOMIZE_STEPS = 1_000_000
-# A target's regular expression: its characters, and the ways in which it could be laid over one name.
-KUSTOMIZE_REGEX_LENGTH = 10_000
-KUSTOMIZE_REGEX_WAYS = 20_000_000
+# A regular expression in a CRD or a kustomization: its characters, and the memory that RE2 may use for it.
+REGEX_LENGTH = 20_000
+REGEX_BYTES = 8 * 1024 * 1024
+# The compiled expressions that are kept.
+REGEX_PROGRAMS = 32
+# One match: the instructions of the compiled expression, times the characters of the text.
+REGEX_WORK = 200_000_000
 # Deploy commands. Work counts each command as one, and each 200 characters that are expanded or parsed as one more.
 SCRIPT_CHARACTERS = 1024 * 1024
 SHELL_NESTING = 60

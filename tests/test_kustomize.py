@@ -297,6 +297,14 @@ FEATURES = {
         ),
         {("Deployment", "hit"): True, ("Service", "hit"): ABSENT, ("Widget", "hit"): ABSENT},
     ),
+    "a target's expression has Go's syntax": (
+        patched(thing("Any", "any", "hit: true"), SERVICE, r"{name: '(?i)\pL[[:upper:]]B', kind: 'Dep)|(x'}"),
+        {("Deployment", "hit"): True, ("Service", "hit"): ABSENT},
+    ),
+    "a target's expression does not backtrack": (
+        patched(thing("Any", "any", "hit: true"), thing("Pod", "a" * 60), "{name: '(a+)+b|web'}"),
+        {("Deployment", "hit"): True, ("Pod", "hit"): ABSENT},
+    ),
     "a null label with a target becomes text": (
         patched(thing("Any", "any", meta="labels: {tier: null}"), target="{name: web}"),
         {("Deployment", "metadata", "labels"): {"tier": "null"}},
@@ -442,6 +450,9 @@ FAULTS = {
         "patch.yaml:2",
     ),
     "bad expression": (patched(HEAD, target="{name: '('}"), "not valid", f"{K}:2"),
+    "bad expression that no object reaches": (patched(HEAD, target="{kind: Pod, name: '('}"), "not valid", f"{K}:2"),
+    "bad expression in a replacement": (copying("reject: [{kind: Pod, name: '('}]"), "not valid", f"{K}:2"),
+    "any byte": (patched(HEAD, target=r"{name: 'w\Cb'}"), "invalid escape", f"{K}:2"),
     "lookahead": (patched(HEAD, target="{name: '(?!a).*'}"), "no lookaround", f"{K}:2"),
     "bad selector": (patched(HEAD, target="{labelSelector: 'a b'}"), "selector is not valid", f"{K}:2"),
     "replicas of nothing": (on_web("replicas: [{name: api, count: 1}]"), "no such workload", f"{K}:2"),

@@ -166,8 +166,8 @@ NO_TARGET = {"patch.yaml": thing("Service", "elsewhere")}
         (on_web("buildMetadata: [managedByLabel]"), "buildMetadata", ()),
         (on_web("replicas: [{name: web, count: '${N}'}]"), "placeholder", (Rewrite(),)),
         (on_web("openapi: {path: s.json}\npatches: [path: p.yaml]", p=HEAD + "a: 1"), "openapi", (Rewrite(),)),
-        (patched(HEAD, thing("Pod", "a" * 60), "{name: '(a+)+b'}"), "too long", (Rewrite(),)),
-        (patched(HEAD, thing("Pod", "a" * 60), f"{{name: '{'a*' * 20}b'}}"), "too long", (Rewrite(),)),
+        (patched(HEAD, target=r"{name: '\pL{1000}'}"), "too large", (Rewrite(),)),
+        (patched(HEAD, target=r"{name: '\p{Letter}+'}"), "Unicode class", (Rewrite(),)),
         (copying("fieldPaths: [kind.inner]"), "into the text", (Rewrite(keys=("kind", "inner")),)),
         (
             patched(container_patch("volumeMounts: [{name: a}]")),

@@ -8,8 +8,8 @@ from histories import generate, mutations
 
 from applylint.model import MASK, ownership, verbs
 from applylint.model.annotation import last_applied
-from applylint.model.patterns import matches
 from applylint.model.quantities import canonical_quantity, parse_quantity
+from applylint.model.regexes import matches
 from applylint.model.schema import built_in_kinds, kind_of, resolve_kind
 from applylint.model.storage import decode
 from applylint.model.versions import REMOVALS, removal
@@ -258,12 +258,59 @@ def test_an_autoscaler_is_compared_in_the_manifests_version():
         (r"b", "abc", True),
         (r"^a$", "a\n", False),
         (r"^(a+)+$", "a" * 60 + "!", False),
-        (r"^\pL+$", "1", None),
+        (r"^\pL+$", "1", False),
+        (r"^[\p{L}\p{N}]{1,255}$", "é1", True),
+        (r"(?i)^web\z", "WEB", True),
+        (r"^[[:alpha:]]+$", "a1", False),
+        (r"^a{,2}$", "aa", False),
+        (r"\Q\C\E", r"\C", True),
+        ("^.$", "\ud800", True),
+        ("^\udfff$", "\ufffd", True),
+        (r"\C", "a", None),
         (r"(", "a", None),
+        (r"\p{Letter}", "a", None),
+        pytest.param(r"\pL{1000}" * 2000, "a", None, id="too large"),
+        pytest.param("a{2,1000}" * 2000, "a", None, id="too many repeats"),
+        pytest.param("(" * 9000 + "a" + ")*" * 9000, "a", None, id="too long"),
+        pytest.param("[ab]*a[ab]{999}c", "ab" * 200_000, None, id="too slow"),
     ],
 )
-def test_patterns_match_as_in_go_without_backtracking(pattern, value, expected):
+def test_patterns_match_as_in_go_and_log_nothing(pattern, value, expected, capfd):
     assert matches(pattern, value) is expected
+    assert capfd.readouterr().err == ""
+
+
+def definition_with(schema):
+    root = {"type": "object", "properties": {"spec": schema}}
+    return sample("CustomResourceDefinition", {"spec.versions.0.schema.openAPIV3Schema": root})
+
+
+INVALID_PATTERNS = ["(", "(?!a)", "(?<=a)b", r"(a)\1", r"\C", "a{1001}", "a++", r"\Z", r"\u0041", "[z-a]"]
+VALID_PATTERNS = [
+    r"\pL",
+    "(?<name>a)",
+    "(?P<n>a)(?P<n>b)",
+    r"\pL{1000}",
+    r"[\w-.]",
+    r"\/\_",
+    "^*",
+    "${X}",
+    "[[:word:]]",
+]
+PATTERN_SCHEMAS = [
+    *(({"type": "string", "pattern": pattern}, True) for pattern in INVALID_PATTERNS),
+    *(({"type": "string", "pattern": pattern}, False) for pattern in VALID_PATTERNS),
+    ({"type": "array", "items": {"type": "string", "pattern": "("}}, True),
+    ({"type": "object", "additionalProperties": {"type": "string", "pattern": "("}}, True),
+    ({"type": "string", "anyOf": [{"not": {"pattern": "("}}]}, True),
+    ({"type": "object", "properties": {"pattern": {"type": "string"}}, "default": {"pattern": "("}}, False),
+]
+
+
+@pytest.mark.parametrize(("schema", "refused"), PATTERN_SCHEMAS)
+def test_a_definition_with_an_invalid_pattern_is_refused(schema, refused):
+    refusals = applied(definition_with(schema)).refusals
+    assert [refusal.path[-1] for refusal in refusals] == (["pattern"] if refused else [])
 
 
 def places(value, path=()):

@@ -10,6 +10,7 @@ from cluster import cluster
 from histories import generate, mutations
 from histories.api import Api, url
 from histories.runner import play_all
+from test_model import PATTERN_SCHEMAS, definition_with
 
 from applylint.model import verbs
 from applylint.model.schema import kind_of
@@ -91,6 +92,14 @@ def test_a_bound_claim_cannot_shrink(api, size, refused):
     patch = put({}, request, {"storage": size})
     _, error = api.request("PATCH", address, patch, "merge")
     assert bool(error) == bool(verbs.patch(live, "merge", patch, kind).refusals) == refused, error
+
+
+@pytest.mark.parametrize(("schema", "refused"), PATTERN_SCHEMAS)
+def test_the_server_refuses_the_same_patterns(api, schema, refused):
+    kind = kind_of("apiextensions.k8s.io/v1", "CustomResourceDefinition")
+    _, error = api.create(definition_with(schema), kind, dry_run=True)
+    assert bool(error) == refused, error
+    assert not refused or "must be a valid regular expression" in error
 
 
 def test_random_histories(api):

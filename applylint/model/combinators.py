@@ -5,7 +5,7 @@ from typing import Any
 from jsonschema import Draft4Validator, ValidationError
 from jsonschema.validators import extend
 
-from applylint.model.patterns import matches
+from applylint.model.regexes import matches
 from applylint.paths import Json, Object
 
 _COMPLAINTS = {

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from applylint.model import fieldsets
 from applylint.model.differences import frozen
-from applylint.model.patterns import matches
 from applylint.model.refusal import Fault
+from applylint.model.regexes import matches
 from applylint.model.schema import Kind, Type
 from applylint.model.storage import decode
 from applylint.paths import Json, Object, Path, entries, get, text

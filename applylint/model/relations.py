@@ -5,7 +5,7 @@ Each function takes a struct before or after defaulting, and gives the same answ
 
 from collections.abc import Callable
 
-from applylint.model import MASK, formats
+from applylint.model import MASK, formats, regexes
 from applylint.model.annotation import ANNOTATIONS_LIMIT
 from applylint.model.defaults import is_external
 from applylint.model.quantities import parse_quantity
@@ -213,10 +213,37 @@ def _definition(definition: Object) -> Faults:
         yield invalid(("spec", "versions"), "must have exactly one version with `storage: true`")
 
 
+def _definition_schema(validation: Object) -> Faults:
+    return _invalid_patterns(validation.get("openAPIV3Schema"), ("openAPIV3Schema",))
+
+
+def _invalid_patterns(schema: Json, path: Path) -> Faults:
+    """The server refuses a CRD whose schema has a `pattern` that Go cannot compile."""
+    if not isinstance(schema, dict):
+        return
+    for keyword, value in schema.items():
+        if keyword == "pattern" and isinstance(value, str) and not is_unknown(value):
+            try:
+                regexes.check(value)
+            except regexes.InvalidRegexError as error:
+                yield invalid((*path, keyword), f"is not a valid regular expression: {error}")
+            except regexes.UnsupportedRegexError:
+                pass
+        elif keyword == "properties" and isinstance(value, dict):
+            for name, field in value.items():
+                yield from _invalid_patterns(field, (*path, keyword, name))
+        elif keyword in ("items", "additionalProperties", "not"):
+            yield from _invalid_patterns(value, (*path, keyword))
+        elif keyword in ("allOf", "anyOf", "oneOf"):
+            for index, alternative in numbered(schema, keyword):
+                yield from _invalid_patterns(alternative, (*path, keyword, index))
+
+
 RELATIONS: dict[str, Callable[[Object], Faults]] = WORKLOAD_RELATIONS | {
     "ClusterRoleBinding": _binding,
     "ConfigMap": _data,
     "CustomResourceDefinition": _definition,
+    "CustomResourceValidation": _definition_schema,
     "HTTPIngressPath": _ingress_path,
     "HorizontalPodAutoscalerSpec": _autoscaler_spec,
     "IngressSpec": _ingress_spec,

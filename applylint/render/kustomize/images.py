@@ -6,7 +6,7 @@ from functools import partial
 
 from applylint.paths import Json, Object, Path, get, put
 from applylint.render.kustomize.fields import Specs, single, visit_all
-from applylint.render.kustomize.regexes import matches
+from applylint.render.kustomize.matching import matches
 from applylint.render.kustomize.resources import Resource
 from applylint.render.kustomize.settings import Setting, scalar_text
 from applylint.render.kustomize.state import BuildState

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from applylint.paths import Json, Path, get, same
 from applylint.render.kustomize import shapes
 from applylint.render.kustomize.fields import NEW, Setter, gvk_in, split
-from applylint.render.kustomize.regexes import finds
+from applylint.render.kustomize.matching import finds
 from applylint.render.kustomize.resources import Id, Resource
 from applylint.render.kustomize.selectors import Selector
 from applylint.render.kustomize.settings import Setting, scalar_text

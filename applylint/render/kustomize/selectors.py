@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeAlias
 
 from applylint.paths import mapping
-from applylint.render.kustomize.regexes import is_literal, matches
+from applylint.render.kustomize.matching import is_literal, matches
 from applylint.render.kustomize.resources import Id, Resource
 from applylint.render.kustomize.settings import Setting, scalar_text
 from applylint.render.kustomize.state import BuildState, FaultError
@@ -21,6 +21,9 @@ class Selector:
     def __init__(self, state: BuildState, setting: Setting) -> None:
         self._state, self._matches = state, partial(matches, state.budget)
         self.patterns = Id(*(setting[field].text for field in Id._fields))
+        # Kustomize compiles every pattern first, so an invalid one fails the build even if no object reaches it.
+        for pattern in self.patterns:
+            self._matches(pattern, "")
         self.terms = [
             (field, *term)
             for field, key in (("labels", "labelSelector"), ("annotations", "annotationSelector"))

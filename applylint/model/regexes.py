@@ -1,0 +1,91 @@
+"""Go's regular expressions, which CRDs and kustomizations hold, matched by RE2 in linear time."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from applylint import limits
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_ESCAPE = re.compile(r"\\Q.*?(?:\\E|\Z)|\\.", re.DOTALL)
+# Compiling a pattern takes about as long as matching it against this many characters.
+_COMPILE_COST = 20
+
+
+class InvalidRegexError(Exception):
+    """Go refuses the pattern. The message does not quote it."""
+
+
+class UnsupportedRegexError(Exception):
+    """Go may accept the pattern, but it cannot be matched here."""
+
+
+def check(pattern: str) -> None:
+    """Raise InvalidRegexError or UnsupportedRegexError unless the pattern can be matched."""
+    _program(pattern)
+
+
+def cost(pattern: str, text: str) -> int:
+    """An upper bound on the work of `search`, in RE2 instructions. Raises as `check` does."""
+    size: int = _program(pattern).programsize
+    return size * (len(text) + _COMPILE_COST)
+
+
+def search(pattern: str, text: str) -> bool:
+    """Whether the pattern occurs in the text, as Go's `MatchString` says. Raises as `check` does."""
+    if cost(pattern, text) > limits.REGEX_WORK:
+        raise UnsupportedRegexError("a regular expression could take too long to match")
+    return _program(pattern).search(_utf8(text)) is not None
+
+
+def matches(pattern: str, text: str) -> bool | None:
+    """Like `search`, but None where the pattern is invalid or unsupported."""
+    try:
+        return search(pattern, text)
+    except (InvalidRegexError, UnsupportedRegexError):
+        return None
+
+
+def _program(pattern: str) -> Any:
+    if len(pattern) > limits.REGEX_LENGTH:
+        raise UnsupportedRegexError("a regular expression is too long")
+    compiled = _compile(pattern)
+    if isinstance(compiled, Exception):
+        # Raising the cached exception itself would lengthen its traceback each time.
+        raise type(compiled)(*compiled.args)
+    return compiled
+
+
+@lru_cache(maxsize=limits.REGEX_PROGRAMS)
+def _compile(pattern: str) -> Any:
+    """RE2's program, or the error to raise. Errors are returned so that they are cached too."""
+    import re2  # type: ignore[import-untyped]
+
+    if r"\C" in pattern and r"\C" in _ESCAPE.findall(pattern):  # RE2's "any byte", which Go lacks
+        return InvalidRegexError("invalid escape sequence")
+    options = re2.Options()
+    options.log_errors, options.never_capture, options.max_mem = False, True, limits.REGEX_BYTES
+    try:
+        return re2.compile(_utf8(pattern), options)
+    except re2.error as error:
+        return _translated(error.args[0].decode(errors="replace"))
+    finally:
+        # The library would keep 128 programs alive in a cache of its own.
+        re2.purge()
+
+
+def _translated(message: str) -> Exception:
+    problem, _, fragment = message.partition(": ")
+    if problem.startswith("pattern too large"):
+        return UnsupportedRegexError("a regular expression is too large")
+    # Go 1.25 added class names that RE2 lacks, such as `\p{Letter}`.
+    if problem.startswith("invalid character class") and fragment.startswith((r"\p{", r"\P{")):
+        return UnsupportedRegexError("a regular expression names a Unicode class that RE2 does not know")
+    if fragment.startswith(("(?=", "(?!", "(?<=", "(?<!")) or re.fullmatch(r"\\[1-9]", fragment):
+        return InvalidRegexError("Go has no lookaround and no back references")
+    return InvalidRegexError(problem)
+
+
+def _utf8(text: str) -> bytes:
+    """Go's JSON decoder turns a lone surrogate into U+FFFD."""
+    return _SURROGATE.sub("\ufffd", text).encode()
