@@ -11,6 +11,7 @@ from applylint.model.annotation import last_applied
 from applylint.model.quantities import canonical_quantity, parse_quantity
 from applylint.model.regexes import matches
 from applylint.model.schema import built_in_kinds, kind_of, resolve_kind
+from applylint.model.selectors import selects
 from applylint.model.storage import decode
 from applylint.model.versions import REMOVALS, removal
 from applylint.paths import get, put, spell, without
@@ -311,6 +312,19 @@ PATTERN_SCHEMAS = [
 def test_a_definition_with_an_invalid_pattern_is_refused(schema, refused):
     refusals = applied(definition_with(schema)).refusals
     assert [refusal.path[-1] for refusal in refusals] == (["pattern"] if refused else [])
+
+
+LABELS = {"app": "web", "size": "5", "empty": ""}
+SELECTORS = {
+    **dict.fromkeys(["", " ", "app", "! old", "app == web", "old!=a", "empty=", "app in(a, web),size>4"], True),
+    **dict.fromkeys(["old", "!app", "app=api", "old=", "app notin (web)", "size<5", "app>1", "app,old"], False),
+    **dict.fromkeys(["app,", "app web", "!app=web", "appin (web)", "size>a", "app=${X}", "app in (${X})"], None),
+}
+
+
+@pytest.mark.parametrize("selector", SELECTORS)
+def test_label_selectors(selector):
+    assert selects(selector, LABELS) is SELECTORS[selector]
 
 
 def places(value, path=()):

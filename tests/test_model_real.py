@@ -4,13 +4,14 @@ import re
 import runpy
 from collections import Counter
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from cluster import cluster
 from histories import generate, mutations
 from histories.api import Api, url
 from histories.runner import play_all
-from test_model import PATTERN_SCHEMAS, definition_with
+from test_model import LABELS, PATTERN_SCHEMAS, SELECTORS, definition_with
 
 from applylint.model import verbs
 from applylint.model.schema import kind_of
@@ -100,6 +101,15 @@ def test_the_server_refuses_the_same_patterns(api, schema, refused):
     _, error = api.create(definition_with(schema), kind, dry_run=True)
     assert bool(error) == refused, error
     assert not refused or "must be a valid regular expression" in error
+
+
+@pytest.mark.parametrize("selector", SELECTORS)
+def test_the_server_reads_selectors_alike(api, selector):
+    kind = kind_of("v1", "ConfigMap")
+    api.make_namespace("selectors")
+    api.create({"metadata": {"name": "one", "labels": LABELS}}, kind, "selectors")
+    listed, error = api.request("GET", f"{url(kind, 'selectors')}?labelSelector={quote(selector)}")
+    assert (None if error else bool(listed["items"])) is SELECTORS[selector]
 
 
 def test_random_histories(api):

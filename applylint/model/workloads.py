@@ -5,8 +5,9 @@ from collections.abc import Callable
 from applylint.model import formats
 from applylint.model.quantities import parse_quantity
 from applylint.model.refusal import Fault, Faults, invalid
+from applylint.model.selectors import may_select
 from applylint.paths import Json, Object, entries, get, mapping, text
-from applylint.unknown import holds_unknown, is_unknown
+from applylint.unknown import is_unknown
 
 
 def numbered(holder: Json, name: str) -> list[tuple[int, Object]]:
@@ -122,26 +123,13 @@ def _requirement(requirement: Object) -> Faults:
         yield invalid(("values",), f"must be empty where the operator is {operator}")
 
 
-def _selects(selector: Object, found: Object) -> bool:
-    """False only where the selector surely misses these labels."""
-    wanted = mapping(selector, "matchLabels")
-    fits = all(key in found and (found[key] or "") == (value or "") for key, value in wanted.items())
-    for requirement in entries(selector, "matchExpressions"):
-        key, operator, values = text(requirement, "key"), text(requirement, "operator"), requirement.get("values")
-        listed = key in found and isinstance(values, list) and found[key] in values
-        fits &= {"In": listed, "NotIn": not listed, "Exists": key in found, "DoesNotExist": key not in found}.get(
-            operator, True
-        )
-    return fits or holds_unknown([selector, found])
-
-
 def _workload(spec: Object) -> Faults:
     selector, template = spec.get("selector"), mapping(spec, "template")
     pod, found = mapping(template, "spec"), get(template, "metadata", "labels") or {}
     if isinstance(selector, dict):
         if not selector.get("matchLabels") and not selector.get("matchExpressions"):
             yield invalid(("selector",), "cannot be empty")
-        elif template and isinstance(found, dict) and not _selects(selector, found):
+        elif template and isinstance(found, dict) and not may_select(selector, found):
             yield invalid(("template", "metadata", "labels"), "do not match the selector")
     if pod.get("restartPolicy") in ("Never", "OnFailure"):
         yield invalid(("template", "spec", "restartPolicy"), "must be Always")

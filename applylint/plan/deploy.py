@@ -11,10 +11,10 @@ from applylint.manifests.edits import Splice
 from applylint.manifests.manifest import Manifest
 from applylint.manifests.origins import Edit
 from applylint.model.schema import Kind, kind_of, resolve_kind
+from applylint.model.selectors import selects
 from applylint.model.versions import removal
-from applylint.paths import Object, entries, text
+from applylint.paths import Object, entries, mapping, text
 from applylint.plan.change import SENDING_VERBS, Change, Identity
-from applylint.plan.selectors import selects
 from applylint.render import files as loading
 from applylint.render.interface import Item
 from applylint.source import Location
@@ -179,7 +179,7 @@ class Deploy:
             manifest = item.manifest
             if self.guessed and manifest.document and "$patch" in manifest.document.text:
                 continue
-            if command.policy.selector and selects(command.policy.selector, manifest.data) is False:
+            if command.policy.selector and selects(command.policy.selector, mapping(manifest.data, "metadata", "labels")) is False:
                 command.filtered.append(manifest)
             elif policy := TOOLS[command.policy.tool].policy_for(command.policy, manifest):
                 self._add(self.make_change(command, item, policy))
@@ -233,7 +233,7 @@ class Deploy:
             if (
                 unnamed
                 and sweep.identity[:3] == identity[:3]
-                and selects(sweep.policy.selector, change.manifest.data) is not False
+                and selects(sweep.policy.selector, mapping(change.manifest.data, "metadata", "labels")) is not False
             ):
                 return sweep
         return None

@@ -7,10 +7,11 @@ from applylint.files.tree import parent
 from applylint.manifests.manifest import Manifest
 from applylint.manifests.origins import Edit
 from applylint.model.annotation import last_applied
+from applylint.model.selectors import selects
+from applylint.paths import mapping
 from applylint.plan import sending
 from applylint.plan.change import SENDING_VERBS, Change
 from applylint.plan.deploy import Command, are_variants
-from applylint.plan.selectors import selects
 from applylint.render.interface import Item
 from applylint.source import Location, Source
 from applylint.specs.policy import Policy
@@ -66,7 +67,7 @@ def _reach_of(command: Command) -> Callable[[Change], bool]:
         identity = change.identity
         if identity[:2] not in kinds or identity.namespace not in namespaces or identity.context != policy.context:
             return False
-        return policy.everything or (bool(policy.selector) and selects(policy.selector, change.manifest.data) is True)
+        return policy.everything or (bool(policy.selector) and selects(policy.selector, mapping(change.manifest.data, "metadata", "labels")) is True)
 
     return reaches
 

@@ -10,10 +10,10 @@ from applylint.model.patches import PatchError, json_patch
 from applylint.paths import Json, Object, Path, by_name, get, has, mapping, put, same, text, without
 from applylint.render.kustomize.merge import ABSENT, Merge, by_merge_keys
 from applylint.render.kustomize.resources import Resource, id_of
-from applylint.render.kustomize.selectors import Selector
 from applylint.render.kustomize.settings import Setting
 from applylint.render.kustomize.spelling import as_strings, manifests_in
 from applylint.render.kustomize.state import AbsentError, BuildState, FaultError, MisfitError
+from applylint.render.kustomize.targets import Selector
 from applylint.source import Location
 from applylint.unknown import EVERYTHING
 

@@ -9,10 +9,10 @@ from applylint.render.kustomize import shapes
 from applylint.render.kustomize.fields import NEW, Setter, gvk_in, split
 from applylint.render.kustomize.matching import finds
 from applylint.render.kustomize.resources import Id, Resource
-from applylint.render.kustomize.selectors import Selector
 from applylint.render.kustomize.settings import Setting, scalar_text
 from applylint.render.kustomize.spelling import spelled, untyped
 from applylint.render.kustomize.state import AbsentError, BuildState, FaultError, MisfitError, UnsupportedError
+from applylint.render.kustomize.targets import Selector
 from applylint.source import Location
 from applylint.unknown import EVERYTHING, Rewrite
 
@@ -65,7 +65,7 @@ def _replace(state: BuildState, replacement: Setting) -> None:
             ids = _ids(resource)
             if not any(map(select.fits, ids)) or not select.fits_metadata(resource):
                 continue
-            if any(each.terms and each.fits_metadata(resource) for each in rejects):
+            if any(each.requirements and each.fits_metadata(resource) for each in rejects):
                 continue
             if not any(any(each.patterns) and any(map(each.fits, ids)) for each in rejects):
                 for field in list(target["fieldPaths"]) or [target["fieldPaths"]]:
