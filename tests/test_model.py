@@ -1,7 +1,9 @@
 """The model, with values that a real server gave. test_model_real.py asks the server itself."""
 
+import gc
 import json
 import random
+import weakref
 
 import pytest
 from histories import generate, mutations
@@ -325,6 +327,15 @@ SELECTORS = {
 @pytest.mark.parametrize("selector", SELECTORS)
 def test_label_selectors(selector):
     assert selects(selector, LABELS) is SELECTORS[selector]
+
+
+def test_nothing_keeps_a_custom_kind_alive():
+    widget = kind(sample("Widget"))
+    assert verbs.create(sample("Widget"), widget).result
+    reference = weakref.ref(widget.type)
+    del widget
+    gc.collect()
+    assert reference() is None
 
 
 def places(value, path=()):

@@ -2,7 +2,7 @@
 
 import json
 import os
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from applylint.model.versions import removed_scope
@@ -65,7 +65,7 @@ class Type:
     @cached_property
     def fields(self) -> "dict[str, Type]":
         if self.full_name:
-            return {name: _built_in(node) for name, node in _entry(self.full_name)["fields"].items()}
+            return _built_in_fields(self.full_name)
         found = {name: _custom(schema) for name, schema in mapping(self.source, "properties").items()}
         return found | _object_fields() if get(self.source, "x-kubernetes-embedded-resource") is True else found
 
@@ -94,6 +94,7 @@ class Type:
 
 
 ANY = Type("any")
+OBJECT_META = "meta.v1.ObjectMeta"
 
 
 def _built_in(node: Object) -> Type:
@@ -110,9 +111,20 @@ def _built_in(node: Object) -> Type:
     return made
 
 
+def built_in_struct(full_name: str) -> Type:
+    """The type with a name such as `core.v1.Container`."""
+    return _built_in({"is": full_name})
+
+
+@cache
+def _built_in_fields(full_name: str) -> dict[str, Type]:
+    """Shared by every use of the struct, so that a recursive one does not unfold further with each new object."""
+    return {name: _built_in(node) for name, node in _entry(full_name)["fields"].items()}
+
+
 @cache
 def _object_fields() -> dict[str, Type]:
-    return {"apiVersion": Type("string"), "kind": Type("string"), "metadata": _built_in({"is": "meta.v1.ObjectMeta"})}
+    return {"apiVersion": Type("string"), "kind": Type("string"), "metadata": built_in_struct(OBJECT_META)}
 
 
 def _custom(schema: Json) -> Type:
@@ -163,24 +175,24 @@ class Kind(NamedTuple):
         return f"{self.group}/{self.version}" if self.group else self.version
 
 
-# By the identity of the definition, which each Kind keeps alive.
-_KINDS: dict[tuple[str, str, int], Kind] = {}
-
-
 def kind_of(api_version: str, name: str, definition: Object | None = None) -> Kind:
-    if definition is not None and f"{api_version} {name}" in _TABLE:
-        definition = None
-    key = (api_version, name, id(definition))
-    if key not in _KINDS:
-        _KINDS[key] = _make_kind(api_version, name, definition)
-    return _KINDS[key]
+    """A built-in kind, or else the one that the CRD defines. The latter is built anew on each call."""
+    if definition is None or f"{api_version} {name}" in _TABLE:
+        return _kind_without_definition(api_version, name)
+    return _make_kind(api_version, name, definition)
+
+
+# `typed` keeps an Unknown name apart from an equal plain one.
+@lru_cache(maxsize=1024, typed=True)
+def _kind_without_definition(api_version: str, name: str) -> Kind:
+    return _make_kind(api_version, name, None)
 
 
 def _make_kind(api_version: str, name: str, definition: Object | None) -> Kind:
     group, _, version = api_version.rpartition("/")
     if f"{api_version} {name}" in _TABLE:
         entry = _entry(f"{api_version} {name}")
-        root = _built_in({"is": entry["type"]})
+        root = built_in_struct(entry["type"])
         return Kind(group, version, name, root, entry["namespaced"], True, True, entry["status"], None, entry["plural"])
     served = next((each for each in entries(definition, "spec", "versions") if each.get("name") == version), None)
     root = _custom(get(served, "schema", "openAPIV3Schema"))

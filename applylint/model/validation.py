@@ -7,7 +7,7 @@ from typing import TypeAlias
 from applylint.model import formats, immutable, relations
 from applylint.model.constraints import AT_MOST_ONE, EXACTLY_ONE, FORMATS, LABEL_MAPS, NAMES, REQUIRED, UNIQUE
 from applylint.model.refusal import Fault, Refusal
-from applylint.model.schema import Kind, Type
+from applylint.model.schema import OBJECT_META, Kind, Type, built_in_struct
 from applylint.paths import Json, Object, mapping, text
 
 Check: TypeAlias = Callable[[Json], Iterable[Fault]]
@@ -33,7 +33,7 @@ def validate(new: Object, live: Object | None, kind: Kind) -> list[Refusal]:
 def _refusals(body: Object, kind: Kind) -> list[Refusal]:
     faults = [*_identity(body, kind), *relations.labels_and_annotations(body)]
     if kind.built_in:
-        faults += _plan(kind.type).check(body)
+        faults += _constraints(kind.type.full_name).check(body)
         if faults and kind.name == "StatefulSet":  # its controller overwrites these two
             faults = [fault for fault in faults if fault.path[3:] not in (("hostname",), ("subdomain",))]
     elif kind.definition is not None:
@@ -55,10 +55,10 @@ def _identity(body: Object, kind: Kind) -> Iterator[Fault]:
     elif not metadata.get("generateName") and not kind.name.endswith(("Review", "LimitRange")):
         yield Fault("no-name", ("metadata", "name"), "is required")
     if "ownerReferences" in metadata:
-        yield from (fault.under("metadata") for fault in _plan(kind.type.child("metadata")).check(metadata))
+        yield from (fault.under("metadata") for fault in _constraints(OBJECT_META).check(metadata))
 
 
-class _Plan:
+class _Constraints:
     """Every constraint on one type, gathered from the tables."""
 
     def __init__(self, struct: Type) -> None:
@@ -114,7 +114,7 @@ class _Plan:
         elif place in LABEL_MAPS:
             step = _label_faults
         elif inner.shape == "struct" and name not in _UNCHECKED:
-            step = _plan(inner).check
+            step = _constraints(inner.full_name).check
         if step and field.shape == "list":
             step = partial(_each_entry, step, [key.split() for key in UNIQUE.get(place, ())])
         if name in self.struct.fields:
@@ -123,8 +123,9 @@ class _Plan:
 
 
 @cache
-def _plan(struct: Type) -> _Plan:
-    return _Plan(struct)
+def _constraints(full_name: str) -> _Constraints:
+    """There is one for each built-in struct, so the bundled table bounds this cache."""
+    return _Constraints(built_in_struct(full_name))
 
 
 def _malformed(format: formats.Format, value: Json) -> list[Fault]:
