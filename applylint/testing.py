@@ -1,6 +1,5 @@
 """Runs a rule on a repository that is held in memory."""
 
-import tempfile
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +11,7 @@ from applylint.plan.planner import Knowledge, Planner
 from applylint.report.json import finding_json
 from applylint.rule import Rule
 from applylint.snapshot.read import Snapshot
+from applylint.source import Source
 
 
 def run_in_memory(
@@ -21,12 +21,7 @@ def run_in_memory(
         tree = MemoryTree({path: content.encode() for path, content in texts.items()})
         return Planner(discover(tree, Guidance()), knowledge)
 
-    saved = None
-    if snapshot is not None:
-        with tempfile.TemporaryDirectory() as folder:
-            with open(path := f"{folder}/snapshot.yaml", "w", encoding="utf-8") as file:
-                file.write(snapshot)
-            saved = Snapshot([path])
+    saved = None if snapshot is None else Snapshot([Source("snapshot.yaml", snapshot)])
     now = planner(files, Knowledge(None if base is None else planner(base, Knowledge()), snapshot_for=lambda _: saved))
     verdict = judge(now, list(now.repository.deploys), [rule])
     if verdict.faults:

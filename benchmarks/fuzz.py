@@ -24,6 +24,7 @@ with atheris.instrument_imports(include=["applylint"]):
     from applylint.report.style import Style
     from applylint.report.text import finding_lines
     from applylint.snapshot import read
+    from applylint.source import Source, decode
 
 CASES = Path(__file__).parent.parent / "tests" / "cases"
 APP = inputs.app()[:2]
@@ -84,7 +85,7 @@ def main() -> None:
             snapshot = None
             if name == "live":
                 (scratch / name).write_bytes(content)
-                snapshot = read.Snapshot([str(scratch / name)])
+                snapshot = read.Snapshot([Source(name, decode((scratch / name).read_bytes()))])
             repository = discover(MemoryTree(files if snapshot else files | {name: content}), Guidance())
             planner = Planner(repository, Knowledge(None, False, lambda _: snapshot))
             verdict = judge(planner, list(repository.deploys), rules)

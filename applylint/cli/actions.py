@@ -164,7 +164,7 @@ def snapshot(flags: Options, output: str | None = None, context: str | None = No
         verdict = plan_all(session.planner(session.repository), session.selected(session.repository))
         if not (requests := requests_for(verdict.deploys)):
             raise UsageError("these paths deploy no Kubernetes objects, so there is nothing to save")
-        taken = capture(requests, context)
+        taken = capture(requests, context, os.environ)
         session.warnings += taken.problems
         if output in (None, "-"):
             sys.stdout.write(taken.content)

@@ -28,6 +28,14 @@ STDIN = "<stdin>"
 _OLD_SNAPSHOT_DAYS = 7
 
 
+def _snapshot_source(path: str) -> Source:
+    try:
+        with open(path, "rb") as file:
+            return Source(path, decode(file.read()))
+    except OSError as error:
+        raise UsageError(f"cannot read the snapshot {path}: {error.strerror}") from None
+
+
 def _read_file(path: str, what: str) -> bytes:
     try:
         with open(path, "rb") as file:
@@ -92,7 +100,7 @@ class Session:
 
     def snapshot(self, paths: tuple[str, ...]) -> Snapshot | None:
         if self._uses_snapshots and paths and paths not in self._snapshots:
-            snapshot = self._snapshots[paths] = Snapshot(list(paths))
+            snapshot = self._snapshots[paths] = Snapshot([_snapshot_source(path) for path in paths])
             if (days := snapshot.age_in_days) >= _OLD_SNAPSHOT_DAYS:
                 self.warnings.append(
                     f"the snapshot {paths[0]} is {count(days, 'day')} old; take a new one with `applylint snapshot`"

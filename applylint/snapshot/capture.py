@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -12,19 +13,21 @@ from applylint.paths import Json, Object, entries, text
 from applylint.snapshot.masking import masked
 from applylint.snapshot.read import FORMAT
 
-_NAMES_A_CALL = 200
+_NAMES_PER_CALL = 200
 # A name that could pass for an option, a path or a placeholder is never given to kubectl.
 _SAFE_WORD = re.compile(r"\w[\w.:@-]*")
 
 
-class Request(NamedTuple):
-    """Objects of one kind. An empty namespace is the context's, or none. With no names, all are wanted."""
+class Wanted(NamedTuple):
+    """Objects of one kind to save."""
 
     group: str
     kind: str
+    # Empty for the context's namespace, and for a cluster-scoped kind.
     namespace: str
+    # None for all objects of the kind.
     names: tuple[str, ...] | None
-    # Nothing in the repository asks for this kind by name, so it is no news if the cluster lacks it.
+    # Nothing in the repository asks for this kind by name, so it is not reported if the cluster lacks it.
     optional: bool = False
 
 
@@ -34,58 +37,61 @@ class Capture(NamedTuple):
     problems: list[str]
 
 
-def capture(requests: list[Request], context: str | None) -> Capture:
-    def get(*words: str) -> tuple[Json, str]:
-        command = ["kubectl", "get", *words, "--request-timeout=60s", *([f"--context={context}"] if context else [])]
+class _Kubectl(NamedTuple):
+    context: str | None
+    environment: Mapping[str, str]
+
+    def get(self, *words: str) -> tuple[Json, str]:
+        """The JSON that `kubectl get` prints, or else the last line of its error."""
+        command = ["kubectl", "get", *words, "--request-timeout=60s"]
+        if self.context:
+            command.append(f"--context={self.context}")
         try:
-            run = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
+            process = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, env=self.environment)
         except OSError:
             raise UsageError("kubectl is not on PATH, and a snapshot is taken through it") from None
-        if run.returncode:
-            lines = run.stderr.decode(errors="replace").strip().splitlines()
+        if process.returncode:
+            lines = process.stderr.decode(errors="replace").strip().splitlines()
             return None, (lines or ["kubectl failed"])[-1].removeprefix("error: ")
         try:
-            return json.loads(run.stdout.strip() or "{}"), ""
+            return json.loads(process.stdout.strip() or "{}"), ""
         except ValueError:
             return None, "kubectl printed no JSON"
 
-    version, error = get("--raw=/version")
+
+def capture(requests: list[Wanted], context: str | None, environment: Mapping[str, str]) -> Capture:
+    """Take a snapshot. `environment` is all of kubectl's environment, and its PATH says where kubectl is."""
+    kubectl = _Kubectl(context, environment)
+    version, error = kubectl.get("--raw=/version")
     if error:
         raise UsageError(f"cannot reach the cluster: {error}")
     items: dict[tuple[str, ...], Object] = {}
     asked: list[Object] = []
     problems: list[str] = []
     default_namespace = ""
-    for request in requests:
-        names = [name for name in request.names or () if _SAFE_WORD.fullmatch(name)]
-        scope = (request.group, request.kind, request.namespace)
-        if len(names) < len(request.names or ()) or not all(_SAFE_WORD.fullmatch(word) for word in scope if word):
-            problems.append(f"not saved: a {request.kind} whose name or namespace is not known before the deploy runs")
-            if not names or not all(_SAFE_WORD.fullmatch(word) for word in scope if word):
+    for wanted in requests:
+        scope = {"group": wanted.group, "kind": wanted.kind, "namespace": wanted.namespace}
+        names = [name for name in wanted.names or () if _SAFE_WORD.fullmatch(name)]
+        safe_scope = all(_SAFE_WORD.fullmatch(word) for word in scope.values() if word)
+        if len(names) < len(wanted.names or ()) or not safe_scope:
+            problems.append(f"not saved: a {wanted.kind} whose name or namespace is not known before the deploy runs")
+            if not names or not safe_scope:
                 continue
-        built_in = resolve_kind(f"{request.kind}.{request.group}")
-        resource = (
-            f"{request.kind}.{built_in.version}.{request.group}" if built_in else f"{request.kind}.{request.group}"
-        )
-        flags = ["--ignore-not-found", "--show-managed-fields", "--output=json"]
-        flags += [f"--namespace={request.namespace}"] if request.namespace else []
-        for start in range(0, len(names) or 1, _NAMES_A_CALL):
-            batch = names[start : start + _NAMES_A_CALL]
-            answer, error = get(resource.lower(), *batch, *flags)
+        for batch in _batches(names):
+            answer, error = kubectl.get(*_arguments(wanted, batch))
             missing = "doesn't have a resource type" in error
             if error and not missing and "Forbidden" not in error:
-                raise UsageError(f"cannot read {request.kind} from the cluster: {error}")
-            if error and not (missing and request.optional):
-                place = f" in {request.namespace}" if request.namespace else ""
-                problems.append(f"not saved: {request.kind}{place} is {'not installed' if missing else 'forbidden'}")
+                raise UsageError(f"cannot read {wanted.kind} from the cluster: {error}")
+            if error and not (missing and wanted.optional):
+                place = f" in {wanted.namespace}" if wanted.namespace else ""
+                problems.append(f"not saved: {wanted.kind}{place} is {'not installed' if missing else 'forbidden'}")
             if missing or not error:
-                asked.append(
-                    dict(zip(("group", "kind", "namespace"), scope, strict=True)) | ({"names": batch} if batch else {})
-                )
-            for item in entries(answer, "items") if text(answer, "kind").endswith("List") else filter(None, [answer]):
+                asked.append({**scope, "names": batch} if batch else scope)
+            for item in _objects_in(answer):
                 namespace = text(item, "metadata", "namespace")
-                default_namespace = default_namespace or ("" if request.namespace else namespace)
-                items[request.group, request.kind, namespace, text(item, "metadata", "name")] = masked(item)
+                if not default_namespace and not wanted.namespace:
+                    default_namespace = namespace
+                items[wanted.group, wanted.kind, namespace, text(item, "metadata", "name")] = masked(item)
     header = {
         "format": FORMAT,
         "takenAt": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
@@ -95,3 +101,24 @@ def capture(requests: list[Request], context: str | None) -> Capture:
     }
     document = {"apiVersion": "v1", "kind": "List", "applylint": header, "items": [items[key] for key in sorted(items)]}
     return Capture(json.dumps(document, indent=1) + "\n", len(items), list(dict.fromkeys(problems)))
+
+
+def _batches(names: list[str]) -> Iterator[list[str]]:
+    """The names for each call of kubectl. Without names there is one call, for the whole kind."""
+    for start in range(0, len(names) or 1, _NAMES_PER_CALL):
+        yield names[start : start + _NAMES_PER_CALL]
+
+
+def _arguments(wanted: Wanted, names: list[str]) -> list[str]:
+    built_in = resolve_kind(f"{wanted.kind}.{wanted.group}")
+    resource = f"{wanted.kind}.{built_in.version}.{wanted.group}" if built_in else f"{wanted.kind}.{wanted.group}"
+    arguments = [resource.lower(), *names, "--ignore-not-found", "--show-managed-fields", "--output=json"]
+    if wanted.namespace:
+        arguments.append(f"--namespace={wanted.namespace}")
+    return arguments
+
+
+def _objects_in(answer: Json) -> list[Object]:
+    if text(answer, "kind").endswith("List"):
+        return entries(answer, "items")
+    return [answer] if answer else []

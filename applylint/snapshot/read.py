@@ -10,7 +10,7 @@ from applylint.errors import UsageError
 from applylint.manifests import documents
 from applylint.manifests.documents import Broken
 from applylint.paths import Json, Object, entries, get, mapping, text
-from applylint.source import Location, Source, decode
+from applylint.source import Location, Source
 
 FORMAT = 1
 _LAZY_FROM = 200_000
@@ -44,13 +44,13 @@ class Lookup(NamedTuple):
 class Snapshot:
     """One cluster, from one or more files. A later file wins."""
 
-    def __init__(self, paths: list[str]) -> None:
-        self.paths = paths
+    def __init__(self, sources: list[Source]) -> None:
+        self.paths = [source.path for source in sources]
         self.taken_at = self.version = self.default_namespace = ""
         self._objects: dict[tuple[str, str], dict[str, dict[str, Saved]]] = defaultdict(lambda: defaultdict(dict))
         self._asked: set[tuple[str, ...]] = set()
-        for path in paths:
-            self._read(path)
+        for source in sources:
+            self._add(source)
 
     @property
     def age_in_days(self) -> int:
@@ -85,17 +85,14 @@ class Snapshot:
     def of_kind(self, group: str, kind: str) -> list[Saved]:
         return [saved for copies in self._objects.get((group, kind), {}).values() for saved in copies.values()]
 
-    def _read(self, path: str) -> None:
-        try:
-            with open(path, "rb") as file:
-                source = Source(path, decode(file.read()))
-        except OSError as error:
-            raise UsageError(f"cannot read the snapshot {path}: {error.strerror}") from None
+    def _add(self, source: Source) -> None:
         owners_known = "managedFields" in source.text
         for header, span in self._items(source):
             saved = Saved(header, source, span, owners_known)
             if not (saved.kind and saved.name):
-                raise UsageError(f"{path} is no snapshot: it must be what `kubectl get -o yaml` or `-o json` prints")
+                raise UsageError(
+                    f"{source.path} is no snapshot: it must be what `kubectl get -o yaml` or `-o json` prints"
+                )
             self._objects[saved.group, saved.kind][saved.name][saved.namespace] = saved
 
     def _items(self, source: Source) -> Iterator[tuple[Object, tuple[int, int] | None]]:

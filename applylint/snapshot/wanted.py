@@ -6,12 +6,12 @@ from applylint.paths import text
 from applylint.plan.autoscalers import KINDS
 from applylint.plan.deploy import Deploy
 from applylint.plan.prune import prunable_kinds
-from applylint.snapshot.capture import Request
+from applylint.snapshot.capture import Wanted
 
 _CLUSTER_WIDE = {"Namespace", "PersistentVolume"}
 
 
-def requests_for(deploys: list[Deploy]) -> list[Request]:
+def requests_for(deploys: list[Deploy]) -> list[Wanted]:
     """The objects that they send or drop, their CRDs, their namespaces' autoscalers, and what a prune would reach."""
     names: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     whole: set[tuple[str, str, str]] = set()
@@ -31,10 +31,8 @@ def requests_for(deploys: list[Deploy]) -> list[Request]:
             if change.policy.prune and change.policy.tool == "kubectl" and not change.policy.applyset:
                 kinds = (each for each in prunable_kinds(change.policy) if scope or each[1] in _CLUSTER_WIDE)
                 whole.update((*each, "" if each[1] in _CLUSTER_WIDE else namespace) for each in kinds)
-    requests = [Request(*scope, None, optional=scope not in names) for scope in sorted(whole)]
-    requests += [
-        Request(*scope, tuple(sorted(listed))) for scope, listed in sorted(names.items()) if scope not in whole
-    ]
+    requests = [Wanted(*scope, None, optional=scope not in names) for scope in sorted(whole)]
+    requests += [Wanted(*scope, tuple(sorted(listed))) for scope, listed in sorted(names.items()) if scope not in whole]
     if definitions:
-        requests.append(Request("apiextensions.k8s.io", "CustomResourceDefinition", "", tuple(sorted(definitions))))
+        requests.append(Wanted("apiextensions.k8s.io", "CustomResourceDefinition", "", tuple(sorted(definitions))))
     return requests
