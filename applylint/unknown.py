@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 from applylint.paths import Json, Path
 
+# The start of what looks like a blank to fill in: `${NAME}` or `{{ name }}`.
+BLANK = re.compile(r"\$\{|\{\{")
+
 
 class Unknown(str):
     """A string that is filled in or changed before it is sent. Its text is what was written, such as `web:${TAG}`."""

@@ -11,11 +11,11 @@ from cluster import cluster
 from histories import generate, mutations
 from histories.api import Api, url
 from histories.runner import play_all
-from test_model import LABELS, PATTERN_SCHEMAS, SELECTORS, definition_with
+from test_model import LABELS, PATTERN_SCHEMAS, SELECTORS, definition_with, places
 
 from applylint.model import verbs
 from applylint.model.schema import kind_of
-from applylint.paths import put, spell
+from applylint.paths import get, put, spell
 
 pytestmark = pytest.mark.real
 
@@ -28,6 +28,7 @@ INEXACT = (
     r"RuntimeClass overhead\.podFixed=.*0\.0001",  # only the core group rounds to thousandths
     r"Service spec\.ports\[0\]\.nodePort=70000",  # a dry run does not ask the allocator
 )
+HEADER = ("apiVersion", "kind")
 FIXED_FIELD = r"immutable|updates to|may not change|may not be changed|can not be changed"
 
 
@@ -110,6 +111,17 @@ def test_the_server_reads_selectors_alike(api, selector):
     api.create({"metadata": {"name": "one", "labels": LABELS}}, kind, "selectors")
     listed, error = api.request("GET", f"{url(kind, 'selectors')}?labelSelector={quote(selector)}")
     assert (None if error else bool(listed["items"])) is SELECTORS[selector]
+
+
+@each_sample
+def test_plain_text_that_looks_like_a_blank_is_judged_alike(api, sample):
+    paths = [path for path in places(sample) if isinstance(get(sample, *path), str) and path[0] not in HEADER]
+    namespace = f"blank-{SAMPLES.index(sample)}"
+    api.make_namespace(namespace)
+    found = mutations.verdicts(api, sample, [(path, put(sample, path, "${X}")) for path in paths], namespace, False)
+    disagreements = [(verdict.change, verdict.disagreement) for verdict in found if verdict.disagreement]
+    # The model leaves out rarer validation, whatever the text.
+    assert [(change, how) for change, how in disagreements if not how.startswith("only the server refuses")] == []
 
 
 def test_random_histories(api):

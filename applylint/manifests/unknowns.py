@@ -5,13 +5,12 @@ import re
 from applylint.files.tree import lies_under
 from applylint.manifests.manifest import Manifest
 from applylint.paths import Json, Path, get, has
-from applylint.unknown import Rewrite, holds_unknown, marked
+from applylint.unknown import BLANK, Rewrite, holds_unknown, marked
 
 # A value that SOPS or argocd-vault-plugin fills in. No other program gives these a meaning.
 _SEALED = re.compile(r"^ENC\[|<path:")
 # argocd-vault-plugin also fills in each `<name>` of an object that has this annotation.
 _VAULT_PATH = ("metadata", "annotations", "avp.kubernetes.io/path")
-_BLANK = re.compile(r"\$\{|\{\{")
 # Many programs' blanks look like ordinary values. They only excuse a value that the server would refuse.
 _POSSIBLE_BLANK = (
     r"\$[(A-Za-z_]|__\w+__|<[^<>]+>|%\w+%|%[(s]|#\{|@[\w.]+@|\{\w+\}|\(\(|\[[A-Z_]+\]|[A-Z]{2}[_-][A-Z]{2}|\.{3}"
@@ -28,7 +27,7 @@ def with_unknowns(manifest: Manifest, *, followed: bool) -> Manifest:
         manifest = manifest.rewritten_by((Rewrite(re.compile(r"<[^<>]+>")),))
 
     def is_filled_in(value: str, path: Path) -> bool:
-        if _SEALED.search(value) or (_BLANK.search(value) and (not followed or is_rewritten(manifest, path))):
+        if _SEALED.search(value) or (BLANK.search(value) and (not followed or is_rewritten(manifest, path))):
             return True
         return any(
             rewrite.pattern and rewrite.pattern.search(value) and _reaches(rewrite, manifest, path)
@@ -38,8 +37,8 @@ def with_unknowns(manifest: Manifest, *, followed: bool) -> Manifest:
     # Searching the text spares most manifests a walk.
     document = manifest.document
     printed = document.text if document and not manifest.parent else repr(manifest.data)
-    signs = ("ENC[", "<path:") if followed else ("ENC[", "<path:", "${", "{{")
-    if manifest.rewrites or any(sign in printed for sign in signs):
+    may_be_sealed = "ENC[" in printed or "<path:" in printed
+    if manifest.rewrites or may_be_sealed or (not followed and BLANK.search(printed)):
         data = marked(manifest.data, is_filled_in)
     elif followed:
         return manifest

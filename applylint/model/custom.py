@@ -39,7 +39,7 @@ def _walk(value: Json, expected: Type, path: Path) -> Iterator[Fault]:
     schema = expected.source
     if schema is None or value is None or is_unknown(value):
         return
-    if complaint := _complaint(value, schema):
+    if (complaint := _complaint(value, schema)) and not _has_unknown_keywords(schema):
         yield Fault("invalid", path, complaint)
     if isinstance(value, dict):
         required = schema.get("required")
@@ -77,6 +77,10 @@ def _complaint(value: Json, schema: Object) -> str | None:
 
         return complaint(value, keywords)
     return None
+
+
+def _has_unknown_keywords(schema: Object) -> bool:
+    return holds_unknown([schema.get(keyword) for keyword in ("enum", "pattern", *_COMBINATORS)])
 
 
 def nulls(value: Json, expected: Type, path: Path = ()) -> Iterator[Fault]:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from applylint.model import MASK
 from applylint.paths import Object, entries, get, mapping, text
-from applylint.unknown import is_unknown
+from applylint.unknown import Unknown, is_unknown
 
 # A DaemonSet's counter. Like `generation`, the model does not advance it.
 TEMPLATE_GENERATION = "deprecated.daemonset.template.generation"
@@ -138,11 +138,16 @@ def _service_spec(spec: Object) -> None:
 def _secret(secret: Object) -> None:
     for key, value in mapping(secret, "stringData").items():
         if isinstance(value, str) and value != MASK:
-            value = binascii.b2a_base64(value.encode(errors="replace"), newline=False).decode()
+            value = _derived(binascii.b2a_base64(value.encode(errors="replace"), newline=False).decode(), value)
         if not isinstance(secret.get("data"), dict):
             secret["data"] = {}
         secret["data"][key] = value
     secret.pop("stringData", None)
+
+
+def _derived(value: str, source: str) -> str:
+    """A value that was computed from an unknown one is unknown too."""
+    return Unknown(value) if is_unknown(source) else value
 
 
 def _namespace(namespace: Object) -> None:
@@ -180,7 +185,9 @@ def _autoscaler_behavior(behavior: Object) -> None:
 def _definition_spec(spec: Object) -> None:
     spec.setdefault("conversion", {"strategy": "None"})
     if kind := text(spec, "names", "kind"):
-        spec["names"] = {"singular": kind.lower(), "listKind": f"{kind}List"} | spec["names"]
+        spec["names"] = {"singular": _derived(kind.lower(), kind), "listKind": _derived(f"{kind}List", kind)} | spec[
+            "names"
+        ]
 
 
 def _drop_annotations(holder: Object, names: list[str]) -> None:

@@ -27,7 +27,10 @@ def _difference(new: Json, old: Json, expected: Type) -> Path | None:
     if same(new, old) or _may_become(new, old) or _may_become(old, new):
         return None
     if isinstance(new, dict) and isinstance(old, dict):
-        for name in new | old:
+        # An unknown key may turn out to be any key that only the other side has.
+        keys_known = not any(is_unknown(name) for name in new.keys() ^ old.keys())
+        names = new | old if keys_known else [name for name in new if name in old]
+        for name in names:
             if (inner := _difference(new.get(name), old.get(name), expected.child(name))) is not None:
                 return (name, *inner)
         return None

@@ -9,7 +9,7 @@ from applylint.model.refusal import Fault, Faults, Refusal
 from applylint.model.registry import checks_health
 from applylint.model.schema import Kind, Type
 from applylint.paths import Object, Path, entries, get, mapping, text, without
-from applylint.unknown import is_unknown
+from applylint.unknown import holds_unknown, is_unknown
 
 IMMUTABLE = {
     "CSIDriver": "spec.attachRequired spec.volumeLifecycleModes",
@@ -56,8 +56,8 @@ _SCHEDULING = ("affinity", "nodeSelector", "tolerations", "schedulingGates")
 
 def changes(new: Object, live: Object, kind: Kind) -> list[Refusal]:
     faults = []
-    uids = text(new, "metadata", "uid"), text(live, "metadata", "uid")
-    if all(uids) and uids[0] != uids[1]:
+    uid, live_uid = text(new, "metadata", "uid"), text(live, "metadata", "uid")
+    if uid and live_uid and uid != live_uid and not holds_unknown([uid, live_uid]):
         faults.append(Fault("exported", ("metadata", "uid"), "is not the live object's"))
     if kind.built_in:
         for path in _paths(IMMUTABLE, kind.name):
@@ -147,9 +147,10 @@ def _pod(new: Object, live: Object, root: Type) -> Faults:
     now, earlier = (
         [each | {"tolerationSeconds": 0} for each in entries(side, "spec", "tolerations")] for side in (new, live)
     )
-    if any(each not in now for each in earlier):
+    if any(toleration not in now for toleration in earlier) and not holds_unknown([now, earlier]):
         yield Fault("immutable", ("spec", "tolerations"), "can only be added to")
-    if any(each not in entries(live, "spec", "schedulingGates") for each in entries(new, "spec", "schedulingGates")):
+    gates, live_gates = entries(new, "spec", "schedulingGates"), entries(live, "spec", "schedulingGates")
+    if any(gate not in live_gates for gate in gates) and not holds_unknown([gates, live_gates]):
         yield Fault("immutable", ("spec", "schedulingGates"), "can only be removed from")
 
 

@@ -17,6 +17,7 @@ from applylint.model.ownership import MANAGED_FIELDS, Manager, Owners
 from applylint.model.refusal import Refusal
 from applylint.model.schema import Kind
 from applylint.paths import Object, get, has, put, spell, text, without
+from applylint.unknown import is_unknown
 
 RESOURCE_VERSION = ("metadata", "resourceVersion")
 
@@ -143,7 +144,7 @@ def _version(body: Object) -> str:
 
 def _store(body: Object, new: Object, live: Object | None, kind: Kind, owners: Owners) -> Outcome:
     sent = text(new, *RESOURCE_VERSION)
-    if live is not None and sent and sent != text(live, *RESOURCE_VERSION):
+    if live is not None and sent and not is_unknown(sent) and sent != text(live, *RESOURCE_VERSION):
         return refuse([Refusal("exported", RESOURCE_VERSION, "metadata.resourceVersion is not the live object's")])
     new = registry.prepare(new, live, kind)
     if refusals := validation.validate(new, live, kind) or immutable.empty_for_absent(body, live, kind):

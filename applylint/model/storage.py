@@ -49,6 +49,8 @@ def _check(value: Json, expected: Type) -> list[Fault] | None:
         for name, each in value.items():
             field = fields.get(name, element)
             if field is None:
+                if is_unknown(name):
+                    continue
                 faults = faults or []
                 faults.append(Fault("unknown-field", (name,), f"is not a field of {expected.name or 'this kind'}"))
             elif type(each) is not field.plain and (inner := _check(each, field)):
@@ -140,7 +142,7 @@ def _decode(value: Json, expected: Type) -> Json:
             return [each if type(each) is element.plain else _decode(each, element) for each in value]
     elif shape == "quantity":
         return canonical_quantity(value)
-    elif shape == "bytes" and isinstance(value, str) and (content := read_base64(value)) is not None:
+    elif shape == "bytes" and type(value) is str and (content := read_base64(value)) is not None:
         return binascii.b2a_base64(content, newline=False).decode()
     return copy(value)
 

@@ -8,7 +8,8 @@ from applylint.model import formats, immutable, relations
 from applylint.model.constraints import AT_MOST_ONE, EXACTLY_ONE, FORMATS, LABEL_MAPS, NAMES, REQUIRED, UNIQUE
 from applylint.model.refusal import Fault, Refusal
 from applylint.model.schema import OBJECT_META, Kind, Type, built_in_struct
-from applylint.paths import Json, Object, mapping, text
+from applylint.paths import Json, Object, Path, get, mapping, text
+from applylint.unknown import Unknown, holds_unknown, is_unknown
 
 Check: TypeAlias = Callable[[Json], Iterable[Fault]]
 # The server does not judge these as it would the same type elsewhere.
@@ -31,6 +32,17 @@ def validate(new: Object, live: Object | None, kind: Kind) -> list[Refusal]:
 
 
 def _refusals(body: Object, kind: Kind) -> list[Refusal]:
+    faults = _faults(body, kind)
+    if faults and holds_unknown(body):
+        # A fault is certain only if it is still there when the unknown strings say something else.
+        lasting = {(fault.cause, fault.path) for fault in _faults(_scrambled(body), kind)}
+        faults = [
+            fault for fault in faults if (fault.cause, fault.path) in lasting and not _inside_unknown(body, fault.path)
+        ]
+    return [fault.refusal(body) for fault in faults]
+
+
+def _faults(body: Object, kind: Kind) -> list[Fault]:
     faults = [*_identity(body, kind), *relations.labels_and_annotations(body)]
     if kind.built_in:
         faults += _constraints(kind.type.full_name).check(body)
@@ -40,7 +52,21 @@ def _refusals(body: Object, kind: Kind) -> list[Refusal]:
         from applylint.model import custom
 
         faults += custom.faults(body, kind)
-    return [fault.refusal(body) for fault in faults]
+    return faults
+
+
+def _scrambled(value: Json) -> Json:
+    """A copy in which no unknown string spells a word or a number. Equal ones stay equal."""
+    if isinstance(value, dict):
+        return {_scrambled(name): _scrambled(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_scrambled(entry) for entry in value]
+    return Unknown(f"?{value}?") if is_unknown(value) else value
+
+
+def _inside_unknown(body: Object, path: Path) -> bool:
+    """Whether an unknown string stands for a map or a list on the way to this field."""
+    return any(is_unknown(get(body, *path[:depth])) for depth in range(len(path)))
 
 
 def _identity(body: Object, kind: Kind) -> Iterator[Fault]:

@@ -19,7 +19,8 @@ def numbered(holder: Json, name: str) -> list[tuple[int, Object]]:
 def _mounts(pod: Object, claims: list[str]) -> Faults:
     volumes = [*claims, *(volume.get("name") for _, volume in numbered(pod, "volumes"))]
     known = {name for name in volumes if isinstance(name, str)}
-    if is_unknown(pod.get("volumes")) or any(map(is_unknown, known)):
+    listed = pod.get("volumes")
+    if any(map(is_unknown, [*volumes, *listed] if isinstance(listed, list) else [*volumes, listed])):
         return
     for group in ("containers", "initContainers"):
         for index, container in numbered(pod, group):
@@ -141,7 +142,11 @@ def _workload(spec: Object) -> Faults:
 
 
 def _controller_spec(spec: Object) -> Faults:
-    selector = spec.get("selector") or get(spec, "template", "metadata", "labels")
+    template = spec.get("template")
+    selector = spec.get("selector") or get(template, "metadata", "labels")
+    if not selector:
+        # The labels, which the selector defaults to, may lie within an unknown value.
+        selector = next(filter(is_unknown, (template, get(template, "metadata"))), selector)
     return _workload(spec | {"selector": {"matchLabels": selector}})
 
 

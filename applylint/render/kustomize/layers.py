@@ -19,7 +19,7 @@ from applylint.render.kustomize.spelling import manifests_in
 from applylint.render.kustomize.state import BuildBudget, BuildLimitError, BuildState, FaultError
 from applylint.source import Location
 from applylint.specs.deploys import Skipped
-from applylint.unknown import EVERYTHING
+from applylint.unknown import BLANK, EVERYTHING
 
 _VERSIONS = {"Kustomization": "kustomize.config.k8s.io/v1beta1", "Component": "kustomize.config.k8s.io/v1alpha1"}
 _STEPS_FOR_A_FOLDER = 60
@@ -140,7 +140,7 @@ class Layers:
                 misfits := list(islice(shapes.misfits(root, shapes.KUSTOMIZATION, strict=True), 20))
             ):
                 for reason, location in misfits:
-                    if "${" in location.text:
+                    if BLANK.search(location.text):
                         layer.skip("a placeholder stands where kustomize needs another type", location)
                     else:
                         layer.fault(reason, location)

@@ -15,7 +15,7 @@ from applylint.render.kustomize.resources import Pool, Resource
 from applylint.render.kustomize.settings import Setting, is_remote
 from applylint.source import Location
 from applylint.specs.deploys import Skipped
-from applylint.unknown import EVERYTHING, Rewrite
+from applylint.unknown import BLANK, EVERYTHING, Rewrite
 
 _STEPS_FOR_A_FAILURE = 10
 
@@ -160,7 +160,7 @@ class BuildState:
             raise UnsupportedError("a remote file or repository is never fetched")
         if "\n" in entry:
             raise FaultError("an entry of several lines names no file")
-        if "${" in entry or "{{" in entry:
+        if BLANK.search(entry):
             raise UnsupportedError(f"`{entry}` has a placeholder in its path")
         if path is None or self._passes_link(path):
             raise UnsupportedError(f"`{entry}` leads outside the repository")
