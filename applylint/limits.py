@@ -1,4 +1,4 @@
-"""Bounds on what strangers' input may cost. Each lies far above anything real; docs/limits.md lists them."""
+"""Bounds on what untrusted input may cost. Each lies far above anything real; docs/limits.md lists them."""
 
 FILE_BYTES = 64 * 1024 * 1024
 # Lines and commas, which bound the number of values that a file can hold.

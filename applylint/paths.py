@@ -1,4 +1,4 @@
-"""Paths to the fields of plain JSON data, and comparisons that know `True` from `1`."""
+"""Paths to the fields of plain JSON data, and comparisons that tell `True` from `1`."""
 
 import re
 from typing import Any, TypeAlias
@@ -21,7 +21,8 @@ def index_of(entries: list[Json], key: Key) -> int | None:
             if written and all(written):
                 if len(written) == len(key):
                     return index
-                partial = index if partial is None else partial
+                if partial is None:
+                    partial = index
     return partial
 
 
@@ -69,7 +70,7 @@ def text(value: Json, *path: str | int | Key) -> str:
 
 
 def put(value: Json, path: Path, new: Json) -> Json:
-    """A copy with `new` at the path, sharing all else. Missing maps are made; a missing list entry changes nothing."""
+    """A shallow copy with `new` at the path. Missing maps are created; a missing list entry changes nothing."""
     if not path:
         return new
     step = path[0]
@@ -83,14 +84,14 @@ def put(value: Json, path: Path, new: Json) -> Json:
 
 
 def without(value: Json, path: Path) -> Json:
-    """A copy that lacks the field, sharing all else."""
+    """A shallow copy without the field."""
     if not has(value, *path):
         return value
     holder, step = get(value, *path[:-1]), path[-1]
     if isinstance(step, str):
-        return put(value, path[:-1], {name: each for name, each in holder.items() if name != step})
+        return put(value, path[:-1], {name: child for name, child in holder.items() if name != step})
     index = _position(holder, step)
-    return put(value, path[:-1], [each for position, each in enumerate(holder) if position != index])
+    return put(value, path[:-1], [entry for position, entry in enumerate(holder) if position != index])
 
 
 def _position(value: Json, step: int | Key) -> int | None:
@@ -106,7 +107,7 @@ def by_name(value: Json, path: Path) -> Path:
     for step in path:
         entry = get(value, step)
         name = text(entry, "name") if isinstance(step, int) else ""
-        unique = name and sum(text(each, "name") == name for each in value) == 1
+        unique = name and sum(text(sibling, "name") == name for sibling in value) == 1
         steps.append((("name", name),) if unique else step)
         value = entry
     return tuple(steps)
@@ -136,6 +137,8 @@ def spell(path: Path) -> str:
     for step in path:
         if isinstance(step, str):
             parts.append(f".{step}" if _BARE_NAME.fullmatch(step) else f'["{step}"]')
+        elif isinstance(step, int):
+            parts.append(f"[{step}]")
         else:
-            parts.append(f"[{step if isinstance(step, int) else '/'.join(str(value) for _, value in step)}]")
+            parts.append(f"[{'/'.join(str(value) for _, value in step)}]")
     return "".join(parts).removeprefix(".")

@@ -17,7 +17,7 @@ _NEVER_WALKED = {".git", ".hg", ".svn", ".tox", ".venv", "node_modules", "__pyca
 
 
 def join(folder: str, path: str) -> str | None:
-    """A path from the root, whose own name is `.`, or None for one that is absolute or leaves the root."""
+    """Join and normalize two paths. The root is `.`. None where the result is absolute or leaves the root."""
     joined = posixpath.normpath(posixpath.join(folder, path))
     return None if joined == ".." or joined.startswith(("../", "/")) else joined
 
@@ -28,6 +28,11 @@ def parent(path: str) -> str:
 
 def lies_under(path: str, folder: str) -> bool:
     return folder == "." or path == folder or path.startswith(folder + "/")
+
+
+def _is_hidden(name: str, pattern: str) -> bool:
+    """A shell's wildcard matches a leading dot only if the pattern starts with one."""
+    return name.startswith(".") and not pattern.startswith(".")
 
 
 class Tree:
@@ -102,7 +107,7 @@ class Tree:
         for part in pattern.split("/"):
             if any(sign in part for sign in "*?["):
                 paths = ((path, path.rpartition("/")[2]) for folder in found for path in self.children(folder))
-                found = [path for path, name in paths if fnmatchcase(name, part) and (name[0] != "." or part[0] == ".")]
+                found = [path for path, name in paths if fnmatchcase(name, part) and not _is_hidden(name, part)]
             else:
                 found = [path for folder in found if (path := join(folder, part)) and self.resolve(path)]
         return list(dict.fromkeys(found))
@@ -152,9 +157,9 @@ class FolderTree(Tree):
     def __init__(self, root: str, files: Iterable[str]) -> None:
         super().__init__(files)
         self.root = os.path.realpath(root)
-        # True for a copy of what was deployed before.
+        # True where the folder is a copy of the files that were deployed before.
         self.outdated = False
-        # Where such a copy lies, for reports.
+        # The path from the repository's root to such a copy, for reports.
         self.prefix = ""
         self._links: dict[str, str | None] = {}
         self._plain_folders: dict[str, bool] = {}
@@ -201,7 +206,7 @@ class FolderTree(Tree):
 
 
 class MemoryTree(Tree):
-    """These contents, laid over another tree if one is given."""
+    """Files held in memory. They hide those of the same path in the tree `under`, if one is given."""
 
     def __init__(self, contents: dict[str, bytes], under: Tree | None = None) -> None:
         super().__init__([*contents, *(under.files if under else ())])

@@ -3,7 +3,7 @@
 from base64 import b64encode
 
 from applylint.model import MASK
-from applylint.model.annotation import LAST_APPLIED, go_json, last_applied
+from applylint.model.annotation import ANNOTATIONS, LAST_APPLIED, go_json, last_applied
 from applylint.model.schema import kind_of
 from applylint.paths import Json, Object, get, has, mapping, put
 
@@ -15,7 +15,7 @@ _COPY_NAMES = ("/applied", "/original", "last-applied")
 
 
 def is_secret(data: Json) -> bool:
-    """Also for a Secret that is misspelt, and so refused."""
+    """Whether the object is a Secret, or is meant as one but misspelt, so that the server would refuse it."""
     group = str(get(data, "apiVersion")).rpartition("/")[0]
     return (str(get(data, "kind")).lower() in ("secret", "secrets") and "." not in group) or has(data, "stringData")
 
@@ -28,9 +28,9 @@ def masked(data: Object, *, secret: bool = False) -> Object:
     result: Object = {name: value if name in plain else _masked_value(value) for name, value in data.items()}
     for name in mapping(data, "metadata").keys() - _METADATA:
         result = put(result, ("metadata", name), _masked_value(data["metadata"][name]))
-    for name, value in mapping(data, *LAST_APPLIED[:2]).items():
+    for name, value in mapping(data, *ANNOTATIONS).items():
         if any(sign in str(value) for sign in _COPY_SIGNS) or any(part in name for part in _COPY_NAMES):
-            result = put(result, (*LAST_APPLIED[:2], name), MASK)
+            result = put(result, (*ANNOTATIONS, name), MASK)
     if (last := last_applied(data)) is not None:
         result = put(result, LAST_APPLIED, go_json(masked(last, secret=True)) + "\n")
     return result
@@ -38,7 +38,7 @@ def masked(data: Object, *, secret: bool = False) -> Object:
 
 def _masked_value(value: Json) -> Json:
     if isinstance(value, dict):
-        return {name: each if each is None or each == "" else MASK for name, each in value.items()}
+        return {name: child if child is None or child == "" else MASK for name, child in value.items()}
     return value if value is None else MASK
 
 
@@ -47,8 +47,8 @@ def unmasked(live: Object, manifest: Object) -> Object:
     if not is_secret(live):
         return live
     clear = {
-        name: b64encode(str(each).encode(errors="replace")).decode()
-        for name, each in mapping(manifest, "stringData").items()
+        name: b64encode(str(value).encode(errors="replace")).decode()
+        for name, value in mapping(manifest, "stringData").items()
     }
     result = _filled(live, "data", mapping(manifest, "data") | clear)
     if (last := last_applied(live)) is not None and MASK in get(live, *LAST_APPLIED):
@@ -59,7 +59,8 @@ def unmasked(live: Object, manifest: Object) -> Object:
 
 
 def _filled(data: Object, field: str, values: Object) -> Object:
+    """The data with each mask in this field replaced by the value of the same key, where there is one."""
     if not has(data, field):
         return data
-    held = mapping(data, field).items()
-    return data | {field: {name: values.get(name) or each if each == MASK else each for name, each in held}}
+    held = mapping(data, field)
+    return data | {field: held | {name: values[name] for name in held if held[name] == MASK and values.get(name)}}

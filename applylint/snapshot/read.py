@@ -31,6 +31,7 @@ class Saved:
     def data(self) -> Object:
         if self._span is None:
             return self._header
+        # The span holds one document, which is a list of this one item.
         item: Object = _parse(self._source, *self._span)[0][0]
         return item
 
@@ -65,13 +66,16 @@ class Snapshot:
             raise UsageError(f"the snapshot {self.paths[0]} has a `takenAt` that is no time") from None
 
     def find(self, group: str, kind: str, namespace: str | None, name: str) -> Lookup | None:
-        """`namespace` is None where the deploy leaves it to kubectl's context."""
+        """Look an object up, or return None if the snapshot did not look for it.
+
+        `namespace` is None where the deploy leaves it to kubectl's context.
+        """
         copies = self._objects.get((group, kind), {}).get(name, {})
         wanted = (self.default_namespace or "default") if namespace is None else namespace
         if saved := copies.get(wanted) or copies.get(""):
             return Lookup(saved)
         spellings = (wanted, "") if namespace is None else (wanted,)
-        if any((group, kind, each, asked) in self._asked for each in spellings for asked in (name, "")):
+        if any((group, kind, spelling, asked) in self._asked for spelling in spellings for asked in (name, "")):
             return Lookup(None)
         # `kubectl get -n shop` was evidently run on the namespace that this deploy goes to.
         if namespace is None and len(copies) == 1 and not self.default_namespace and "default" not in self._namespaces:
@@ -104,9 +108,14 @@ class Snapshot:
         for data in parsed:
             self._read_header(mapping(data, "applylint"), source.path)
             is_list = isinstance(data, dict) and "items" in data and text(data, "kind").endswith("List")
-            items = (data["items"] or []) if is_list else [data]
+            items = [data]
+            if is_list:
+                # `items` of another type gives one empty object, which the caller refuses.
+                items = data["items"] or []
+                if not isinstance(items, list):
+                    items = [None]
             implied = {"apiVersion": text(data, "apiVersion"), "kind": text(data, "kind").removesuffix("List")}
-            for item in items if isinstance(items, list) else [None]:
+            for item in items:
                 yield (implied | item if isinstance(item, dict) else {}), None
 
     def _read_header(self, header: Object, path: str) -> None:
@@ -125,10 +134,12 @@ class Snapshot:
 
 def _parse(source: Source, start: int, end: int) -> list[Json]:
     parsed = documents.parse(source.text[start:end], lambda first, last: Location(source, start + first, start + last))
-    for each in parsed:
-        if isinstance(each, Broken):
-            raise UsageError(f"the snapshot {source.path} is broken at line {each.location.line}: {each.reason}")
-    return [each.data for each in parsed if not isinstance(each, Broken)]
+    for document in parsed:
+        if isinstance(document, Broken):
+            raise UsageError(
+                f"the snapshot {source.path} is broken at line {document.location.line}: {document.reason}"
+            )
+    return [document.data for document in parsed if not isinstance(document, Broken)]
 
 
 def _index(content: str) -> list[tuple[Object, tuple[int, int] | None]] | None:
@@ -150,8 +161,8 @@ def _index(content: str) -> list[tuple[Object, tuple[int, int] | None]] | None:
     indexed: list[tuple[Object, tuple[int, int] | None]] = []
     for span in zip(starts, [*starts[1:], tail.start() + 1], strict=True):
         block = metadata.search(content, *span)
-        header: Object = {name: found[1] for name, each in top.items() if (found := each.search(content, *span))}
-        names = {name: found[1] for name, each in inner.items() if block and (found := each.search(block[0]))}
+        header: Object = {name: found[1] for name, pattern in top.items() if (found := pattern.search(content, *span))}
+        names = {name: found[1] for name, pattern in inner.items() if block and (found := pattern.search(block[0]))}
         if len(header) < 2 or "name" not in names:
             return None
         indexed.append((header | {"metadata": names}, span))
