@@ -19,7 +19,7 @@ from applylint.model.versions import REMOVALS, removal
 from applylint.paths import get, put, spell, without
 from applylint.unknown import Unknown
 
-SAMPLES = {each["kind"]: each for each in reversed(list(mutations.samples()))}
+SAMPLES = {body["kind"]: body for body in reversed(list(mutations.samples()))}
 SAMPLES["Widget"] = {
     "apiVersion": "example.com/v1",
     "kind": "Widget",
@@ -54,7 +54,7 @@ def applied(*manifests, verb=verbs.client_apply, live=None, **options):
 
 
 def faults(refusals):
-    return [(each.cause, spell(each.path)) for each in refusals]
+    return [(refusal.cause, spell(refusal.path)) for refusal in refusals]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,8 @@ def test_kubectls_words_for_kinds(word, expected):
 
 def test_a_removed_version_keeps_its_scope_and_names_a_served_successor():
     assert removal("batch/v1beta1", "CronJob") == ("1.25", "batch/v1")
-    assert kind_of("extensions/v1beta1", "Ingress")[4:6] == (True, False)
+    ingress = kind_of("extensions/v1beta1", "Ingress")
+    assert (ingress.namespaced, ingress.built_in) == (True, False)
     assert kind_of("policy/v1beta1", "PodSecurityPolicy").namespaced is False
     served = set(built_in_kinds())
     assert not served & REMOVALS.keys()
@@ -98,7 +99,7 @@ def test_quantities_are_respelled(written, stored):
 
 def test_quantities_compare_by_amount():
     assert parse_quantity("1Gi") == parse_quantity(2**30) > parse_quantity("1G")
-    assert [parse_quantity(each) for each in ("1GB", True, None, "")] == [None] * 4
+    assert [parse_quantity(value) for value in ("1GB", True, None, "")] == [None] * 4
 
 
 def test_decoding_drops_what_go_omits_and_adds_defaults():
@@ -220,7 +221,7 @@ def test_client_side_apply_removes_only_what_it_sent():
     live = verbs.patch(applied(first).result, "strategic", hotfix, kind(first)).result
     second = sample("Deployment", {f"{WEB}.env": [{"name": "B", "value": "2"}]})
     result = applied(second, live=live).result
-    assert [each["name"] for each in get(result, *steps(f"{WEB}.env"))] == ["HOT", "B"]
+    assert [variable["name"] for variable in get(result, *steps(f"{WEB}.env"))] == ["HOT", "B"]
     assert (result["spec"]["replicas"], last_applied(result)["spec"]) == (1, second["spec"])
 
 
@@ -232,7 +233,7 @@ def test_server_side_apply_conflicts_with_whoever_scaled():
     assert (conflict.path, conflict.manager) == (("spec", "replicas"), "hpa")
     assert applied(sample("Deployment"), verb=verbs.server_apply, live=live).result["spec"]["replicas"] == 8
     forced = applied(body, verb=verbs.server_apply, live=live, force=True).result
-    assert (forced["spec"]["replicas"], [each.name for each in ownership.read(forced)]) == (2, ["kubectl"])
+    assert (forced["spec"]["replicas"], [owner.name for owner in ownership.read(forced)]) == (2, ["kubectl"])
 
 
 def test_replace_keeps_a_services_allocations_by_port_name():
@@ -339,9 +340,11 @@ def test_nothing_keeps_a_custom_kind_alive():
 
 
 def places(value, path=()):
-    for step, each in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
-        yield (*path, step)
-        yield from places(each, (*path, step))
+    if isinstance(value, dict | list):
+        children = value.items() if isinstance(value, dict) else enumerate(value)
+        for step, child in children:
+            yield (*path, step)
+            yield from places(child, (*path, step))
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -350,7 +353,7 @@ def test_malformed_objects_get_an_outcome_and_are_left_unchanged(name):
     junk = [None, 1, True, 1.5, "", "x", [], {}, [None], [[]], [{"name": [1]}], {"a": [1]}, {"$patch": 1}]
     for _ in range(12):
         manifest, live = (
-            put(each, dice.choice(list(places(each))), dice.choice(junk)) for each in (good, applied(good).result)
+            put(body, dice.choice(list(places(body))), dice.choice(junk)) for body in (good, applied(good).result)
         )
         before = json.dumps([manifest, live])
         for verb in (verbs.client_apply, verbs.server_apply, verbs.replace):

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.real
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = list(mutations.samples())
-each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=[each["kind"] for each in SAMPLES])
+each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=[sample["kind"] for sample in SAMPLES])
 INEXACT = (
     r"Job spec\.selector",  # the server adds the uid to an empty one
     r"LimitRange metadata=",  # the server makes up a name
@@ -55,7 +55,7 @@ def verdicts(api, sample, depth, update):
     namespace = f"{'update' if update else 'create'}-{SAMPLES.index(sample)}"
     api.make_namespace(namespace)
     found = mutations.verdicts(api, sample, changes(sample, depth), namespace, update)
-    return [each for each in found if not re.match("|".join(INEXACT), each.change)]
+    return [verdict for verdict in found if not re.match("|".join(INEXACT), verdict.change)]
 
 
 def test_the_bundled_table_is_the_servers(env):
@@ -65,17 +65,17 @@ def test_the_bundled_table_is_the_servers(env):
 
 @each_sample
 def test_what_the_server_creates_is_predicted(api, sample):
-    accepted = [each for each in verdicts(api, sample, depth=1, update=False) if not each.error]
+    accepted = [verdict for verdict in verdicts(api, sample, depth=1, update=False) if not verdict.error]
     assert accepted
-    assert [(each.change, each.disagreement) for each in accepted if each.disagreement] == []
+    assert [(verdict.change, verdict.disagreement) for verdict in accepted if verdict.disagreement] == []
 
 
 @each_sample
 def test_the_same_fields_are_immutable(api, sample):
     found = verdicts(api, sample, depth=0, update=True)
-    judged = [each for each in found if not each.error or re.search(FIXED_FIELD, each.error)]
+    judged = [verdict for verdict in found if not verdict.error or re.search(FIXED_FIELD, verdict.error)]
     assert judged
-    assert [(each.change, each.disagreement) for each in judged if each.disagreement] == []
+    assert [(verdict.change, verdict.disagreement) for verdict in judged if verdict.disagreement] == []
 
 
 @pytest.mark.parametrize(("size", "refused"), [("1Gi", True), ("2048Mi", False), ("3Gi", False)])

@@ -19,8 +19,10 @@ class _UnsureError(Exception):
     """Inside `not` or `oneOf`, guessing either way could refuse a valid object."""
 
 
-def _pattern(_: Any, pattern: str, value: Json, __: Any) -> list[ValidationError]:
-    if (found := matches(pattern, value) if isinstance(value, str) else True) is None:
+def _pattern(_validator: Any, pattern: str, value: Json, _schema: Any) -> list[ValidationError]:
+    if not isinstance(value, str):
+        return []
+    if (found := matches(pattern, value)) is None:
         raise _UnsureError
     return [] if found else [ValidationError("")]
 
@@ -37,12 +39,12 @@ _Validator = extend(  # type: ignore[no-untyped-call]
 
 
 def complaint(value: Json, keywords: Object) -> str | None:
-    """Why the value fails these keywords. It is never quoted."""
+    """Why the value fails these keywords. The answer never quotes the value."""
     # A `$schema` would have jsonschema switch to a validator without our guards.
     if "$schema" in str(keywords):
         return None
     try:
         error = next(_Validator(keywords).iter_errors(value), None)
-    except Exception:  # The schema is anyone's, and may be malformed in any way.
+    except Exception:  # The schema is untrusted input, and may be malformed in any way.
         return None
     return None if error is None else _COMPLAINTS.get(error.validator, f"fails its schema's `{error.validator}`")

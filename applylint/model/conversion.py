@@ -17,8 +17,8 @@ def converted(live: Object, kind: Kind) -> Object:
         return live
     if kind.version == "v1":
         # The server moves other metrics and `behavior` into annotations, which the model leaves out.
-        cpu = [each for each in entries(live, "spec", "metrics") if get(each, "resource", "name") == "cpu"]
-        spec = {name: each for name, each in mapping(live, "spec").items() if name not in ("metrics", "behavior")}
+        cpu = [metric for metric in entries(live, "spec", "metrics") if get(metric, "resource", "name") == "cpu"]
+        spec = {name: value for name, value in mapping(live, "spec").items() if name not in ("metrics", "behavior")}
         live = live | {"spec": spec}
         target = get(cpu, 0, *_UTILIZATION)
         return live if target is None else dict(put(live, _TARGET, target))

@@ -12,6 +12,14 @@ from applylint.model.storage import decode
 from applylint.paths import Json, Object, Path, entries, get, text
 from applylint.unknown import holds_unknown, is_unknown
 
+# For each type of value, the keywords that bound it or its length from below and from above.
+_BOUND_KEYWORDS = {
+    str: ("minLength", "maxLength"),
+    list: ("minItems", "maxItems"),
+    dict: ("minProperties", "maxProperties"),
+    int: ("minimum", "maximum"),
+    float: ("minimum", "maximum"),
+}
 _BOUNDS = {
     "minimum": "must be at least {}",
     "maximum": "must be at most {}",
@@ -42,32 +50,25 @@ def _walk(value: Json, expected: Type, path: Path) -> Iterator[Fault]:
     if (complaint := _complaint(value, schema)) and not _has_unknown_keywords(schema):
         yield Fault("invalid", path, complaint)
     if isinstance(value, dict):
-        required = schema.get("required")
-        for name in required if isinstance(required, list) else ():
-            if isinstance(name, str) and name not in value and (path or name != "status"):
-                yield Fault("invalid", (*path, name), "is required")
-        for name, each in value.items():
-            yield from _walk(each, expected.child(name), (*path, name))
+        if isinstance(required := schema.get("required"), list):
+            for name in required:
+                if isinstance(name, str) and name not in value and (path or name != "status"):
+                    yield Fault("invalid", (*path, name), "is required")
+        for name, child in value.items():
+            yield from _walk(child, expected.child(name), (*path, name))
     elif isinstance(value, list) and expected.element:
-        for index, each in enumerate(value):
-            yield from _walk(each, expected.element, (*path, index))
+        for index, child in enumerate(value):
+            yield from _walk(child, expected.element, (*path, index))
 
 
 def _complaint(value: Json, schema: Object) -> str | None:
     """The value is never quoted, since custom resources hold credentials too."""
     words = schema.get("enum")
     if isinstance(words, list) and words and not isinstance(value, dict | list) and value not in words:
-        return f"must be one of {', '.join(map(str, words[:12]))}{' and others' * (len(words) > 12)}"
-    suffix = {str: "Length", list: "Items", dict: "Properties", int: "imum", float: "imum"}.get(type(value))
-    for side, sign in (("min", -1), ("max", 1)) if suffix else ():
-        bound = schema.get(f"{side}{suffix}")
-        if isinstance(bound, int | float):
-            size = value if suffix == "imum" else len(value)
-            exclusive = suffix == "imum" and schema.get(f"exclusive{side.title()}imum") is True
-            if sign * size > sign * bound:
-                return _BOUNDS[f"{side}{suffix}"].format(bound)
-            if exclusive and size == bound:
-                return f"must be {'above' if sign < 0 else 'below'} {bound}"
+        more = " and others" if len(words) > 12 else ""
+        return f"must be one of {', '.join(map(str, words[:12]))}{more}"
+    if out_of_bounds := _bound_complaint(value, schema):
+        return out_of_bounds
     pattern = schema.get("pattern")
     if isinstance(value, str) and isinstance(pattern, str) and matches(pattern, value) is False:
         return f"must match {pattern}"
@@ -76,6 +77,25 @@ def _complaint(value: Json, schema: Object) -> str | None:
         from applylint.model.combinators import complaint
 
         return complaint(value, keywords)
+    return None
+
+
+def _bound_complaint(value: Json, schema: Object) -> str | None:
+    if type(value) not in _BOUND_KEYWORDS:
+        return None
+    lower, upper = _BOUND_KEYWORDS[type(value)]
+    is_number = isinstance(value, int | float)
+    size = value if is_number else len(value)
+    if isinstance(least := schema.get(lower), int | float):
+        if size < least:
+            return _BOUNDS[lower].format(least)
+        if is_number and size == least and schema.get("exclusiveMinimum") is True:
+            return f"must be above {least}"
+    if isinstance(most := schema.get(upper), int | float):
+        if size > most:
+            return _BOUNDS[upper].format(most)
+        if is_number and size == most and schema.get("exclusiveMaximum") is True:
+            return f"must be below {most}"
     return None
 
 
@@ -89,36 +109,38 @@ def nulls(value: Json, expected: Type, path: Path = ()) -> Iterator[Fault]:
         return
     if value is None and expected.shape != "any" and expected.default is None and not expected.source.get("nullable"):
         yield Fault("invalid", path, "would be null, which its schema does not allow")
-    for step, each in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
-        yield from nulls(each, expected.child(str(step)), (*path, step))
+    if isinstance(value, dict | list):
+        children = value.items() if isinstance(value, dict) else enumerate(value)
+        for step, child in children:
+            yield from nulls(child, expected.child(str(step)), (*path, step))
 
 
 def transitions(new: Json, old: Json, expected: Type, path: Path = ()) -> Iterator[Fault]:
-    """A rule that mentions `oldSelf` runs only where both objects have the field."""
+    """The changes that `self == oldSelf` forbids. Such a rule runs only where both objects have the field."""
     if new is None or old is None or expected.source is None or new == old:
         return
     for rule in entries(expected.source, "x-kubernetes-validations"):
         if (match := re.fullmatch(_UNCHANGED, "".join(text(rule, "rule").split()))) and not rule.get("optionalOldSelf"):
             steps = tuple((match[1] or match[2] or "").split(".")[1:])
-            sides = [_unordered(side, expected) for side in (new, old)]
-            if all(get(side, *steps) is not None for side in sides):
-                for fault in frozen(sides[0], sides[1], expected, steps):
+            after, before = _unordered(new, expected), _unordered(old, expected)
+            if get(after, *steps) is not None and get(before, *steps) is not None:
+                for fault in frozen(after, before, expected, steps):
                     yield fault._replace(path=(*path, *fault.path))
     if isinstance(new, dict) and isinstance(old, dict):
-        for name, each in new.items():
-            yield from transitions(each, old.get(name), expected.child(name), (*path, name))
+        for name, child in new.items():
+            yield from transitions(child, old.get(name), expected.child(name), (*path, name))
     elif isinstance(new, list) and isinstance(old, list) and expected.list_keys and expected.element:
-        earlier = {fieldsets.entry_key(each, expected): each for each in old}
-        for each in new:
-            key = fieldsets.entry_key(each, expected)
-            yield from transitions(each, earlier.get(key), expected.element, (*path, key))
+        earlier = {fieldsets.entry_key(child, expected): child for child in old}
+        for child in new:
+            key = fieldsets.entry_key(child, expected)
+            yield from transitions(child, earlier.get(key), expected.element, (*path, key))
 
 
 def _unordered(value: Json, expected: Type) -> Json:
     """CEL compares sets and keyed lists whatever their order."""
     if isinstance(value, dict):
-        return {name: _unordered(each, expected.child(name)) for name, each in value.items()}
+        return {name: _unordered(child, expected.child(name)) for name, child in value.items()}
     if not isinstance(value, list) or not expected.element:
         return value
-    found = [_unordered(each, expected.element) for each in value]
-    return found if expected.atomic else sorted(found, key=lambda each: str(fieldsets.entry_key(each, expected)))
+    found = [_unordered(child, expected.element) for child in value]
+    return found if expected.atomic else sorted(found, key=lambda child: str(fieldsets.entry_key(child, expected)))

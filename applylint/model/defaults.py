@@ -28,7 +28,10 @@ def _pull_policy(image: str) -> str:
         # Whatever fills it in is more often a version than `latest`.
         return "Always" if image.endswith(":latest") else "IfNotPresent"
     match = re.fullmatch(_IMAGE, image, re.ASCII) if len(image) < 600 else None
-    return "Always" if match and (match[1] == "latest" or not any(match.groups())) else "IfNotPresent"
+    if match is None:
+        return "IfNotPresent"
+    tag, digest = match.groups()
+    return "Always" if tag == "latest" or not (tag or digest) else "IfNotPresent"
 
 
 def _container(container: Object) -> None:
@@ -50,8 +53,9 @@ def _pod(pod: Object) -> None:
     for container in entries(spec, "containers") + entries(spec, "initContainers"):
         if limits := mapping(container, "resources", "limits"):
             container["resources"]["requests"] = limits | mapping(container, "resources", "requests")
-        for port in entries(container, "ports") if spec.get("hostNetwork") else ():
-            port.setdefault("hostPort", port["containerPort"])
+        if spec.get("hostNetwork"):
+            for port in entries(container, "ports"):
+                port.setdefault("hostPort", port["containerPort"])
 
 
 def _volume(volume: Object) -> None:
@@ -160,7 +164,10 @@ def _limit_range_item(item: Object) -> None:
     if item["type"] == "Container":
         limits = mapping(item, "max") | mapping(item, "default")
         requests = mapping(item, "min") | limits | mapping(item, "defaultRequest")
-        item.update({name: each for name, each in (("default", limits), ("defaultRequest", requests)) if each})
+        if limits:
+            item["default"] = limits
+        if requests:
+            item["defaultRequest"] = requests
 
 
 def _network_policy_spec(spec: Object) -> None:

@@ -16,11 +16,9 @@ def frozen(new: Json, live: Json, root: Type, path: Path, condition: str = "", u
     for step in path:
         root = root.child(step) if isinstance(step, str) else root.element or root
     inner = _difference(get(new, *path), get(live, *path), root)
-    return (
-        []
-        if inner is None
-        else [Fault("immutable", (*path, *inner), f"cannot change {condition}".strip(), until=until)]
-    )
+    if inner is None:
+        return []
+    return [Fault("immutable", (*path, *inner), f"cannot change {condition}".strip(), until=until)]
 
 
 def _difference(new: Json, old: Json, expected: Type) -> Path | None:
@@ -35,8 +33,8 @@ def _difference(new: Json, old: Json, expected: Type) -> Path | None:
                 return (name, *inner)
         return None
     if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
-        for index, pair in enumerate(zip(new, old, strict=True)):
-            if (inner := _difference(pair[0], pair[1], expected.element or expected)) is not None:
+        for index, (entry, old_entry) in enumerate(zip(new, old, strict=True)):
+            if (inner := _difference(entry, old_entry, expected.element or expected)) is not None:
                 return (index, *inner)
         return None
     if expected.shape == "quantity" and parse_quantity(new) == parse_quantity(old) is not None:

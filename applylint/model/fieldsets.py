@@ -51,13 +51,13 @@ def fields_of(value: Json, type: Type, path: Path = ()) -> list[Path]:
         return [path]
     found = []
     if isinstance(value, dict):
-        for name, each in value.items():
+        for name, child in value.items():
             inner = (*path, name)
-            if not isinstance(each, dict | list):
+            if not isinstance(child, dict | list):
                 found.append(inner)
                 continue
-            found += fields_of(each, type.child(name), inner)
-            if each == {} or not _declares(type, name):
+            found += fields_of(child, type.child(name), inner)
+            if child == {} or not _declares(type, name):
                 found.append(inner)
     else:
         for key, group in _grouped(value, type).items():
@@ -74,9 +74,9 @@ def _declares(type: Type, name: str) -> bool:
 def repeated_keys(value: Json, type: Type, path: Path = ()) -> Iterator[Path]:
     """The entries that share their key with another, which server-side apply refuses."""
     if isinstance(value, dict):
-        for name, each in value.items():
-            if isinstance(each, dict | list):
-                yield from repeated_keys(each, type.child(name), (*path, name))
+        for name, child in value.items():
+            if isinstance(child, dict | list):
+                yield from repeated_keys(child, type.child(name), (*path, name))
     elif isinstance(value, list) and is_granular(value, type):
         for key, group in _grouped(value, type).items():
             if len(group) > 1:
@@ -85,7 +85,7 @@ def repeated_keys(value: Json, type: Type, path: Path = ()) -> Iterator[Path]:
 
 
 def with_holders(fields: Fields, type: Type) -> Fields:
-    """The fields, and each declared field that holds one of them."""
+    """The fields, and each of their ancestors that is a declared field of a struct."""
     result = set(fields)
     types: dict[Path, Type] = {(): type}
 
@@ -107,8 +107,9 @@ def compare(old: Json, new: Json, type: Type) -> Comparison:
 
     def walk(old: Json, new: Json, type: Type, path: Path) -> None:
         if old is _ABSENT or new is _ABSENT:
-            (result.added if old is _ABSENT else result.removed).add(path)
-            if not isinstance(new if old is _ABSENT else old, dict | list):
+            changed, present = (result.added, new) if old is _ABSENT else (result.removed, old)
+            changed.add(path)
+            if not isinstance(present, dict | list):
                 return
         elif same(old, new):
             return
@@ -120,9 +121,12 @@ def compare(old: Json, new: Json, type: Type) -> Comparison:
                 result.modified.add(path)
                 # Where a free-form map gives way to another kind of value, its parts go too, and the reverse.
                 if type.shape == "any" and isinstance(old, dict) != isinstance(new, dict):
-                    for name, each in (old if isinstance(old, dict) else new).items():
-                        sides = (each, _ABSENT) if isinstance(old, dict) else (_ABSENT, each)
-                        walk(*sides, ANY, (*path, name))
+                    if isinstance(old, dict):
+                        for name, child in old.items():
+                            walk(child, _ABSENT, ANY, (*path, name))
+                    else:
+                        for name, child in new.items():
+                            walk(_ABSENT, child, ANY, (*path, name))
         elif isinstance(filled[0], dict):
             olds, news = (side if isinstance(side, dict) else {} for side in (old, new))
             for name in olds | news:
@@ -135,11 +139,14 @@ def compare(old: Json, new: Json, type: Type) -> Comparison:
     def walk_entry(olds: list[Json], news: list[Json], type: Type, path: Path) -> None:
         # Entries that share a key count as one value with no parts.
         if len(olds) > 1 and len(news) > 1:
-            result.modified.update([] if same(olds, news) else [path])
+            if not same(olds, news):
+                result.modified.add(path)
             return
-        result.removed.update([path] if len(olds) > 1 else [])
-        result.added.update([path] if len(news) > 1 else [])
-        if 1 in (len(olds), len(news)):
+        if len(olds) > 1:
+            result.removed.add(path)
+        if len(news) > 1:
+            result.added.add(path)
+        if len(olds) == 1 or len(news) == 1:
             walk(olds[0] if len(olds) == 1 else _ABSENT, news[0] if len(news) == 1 else _ABSENT, type, path)
 
     walk(old, new, type, ())
@@ -166,10 +173,12 @@ def _merge_list(live: list[Json], applied: list[Json], type: Type) -> list[Json]
     for key, entry in wanted.items():
         while pending and not (shared and pending[-1][0] == shared[-1]):
             passed, kept = pending.pop()
-            result += [] if passed in wanted else [kept]
+            if passed not in wanted:
+                result.append(kept)
         if key in groups:
             shared.pop()
-            del pending[-1:]
+            if pending:
+                pending.pop()
         partner = groups[key][0] if len(groups.get(key, ())) == 1 else None
         result.append(merge(partner, entry, type.element or ANY))
     return result + [entry for key, entry in reversed(pending) if key not in wanted]

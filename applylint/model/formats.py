@@ -23,6 +23,7 @@ def _syntax(pattern: str, limit: int, description: str) -> Format:
             return f"is longer than {limit} characters"
         return None if re.fullmatch(pattern, value, re.ASCII) else f"must be {description}, which {value!r} is not"
 
+    # An Unknown must not reach the cache, which would take it for an equal plain string.
     return lambda value: complaint(value) if type(value) is str else None
 
 

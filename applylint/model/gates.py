@@ -52,9 +52,14 @@ def drop_gated_fields(new: Object, live: Object | None, kind: str) -> None:
 
 def _holders(value: Json, path: tuple[str, ...]) -> Iterator[Object]:
     """The maps that have the path's last field."""
-    for each in value if isinstance(value, list) else (value,):
-        if isinstance(each, dict) and path[0] in each:
-            yield from _holders(each[path[0]], path[1:]) if len(path) > 1 else (each,)
+    name, rest = path[0], path[1:]
+    candidates = value if isinstance(value, list) else (value,)
+    for holder in candidates:
+        if isinstance(holder, dict) and name in holder:
+            if rest:
+                yield from _holders(holder[name], rest)
+            else:
+                yield holder
 
 
 def _drop(new: Object, live: Object | None, path: tuple[str, ...]) -> bool:

@@ -63,7 +63,8 @@ def changes(new: Object, live: Object, kind: Kind) -> list[Refusal]:
         for path in _paths(IMMUTABLE, kind.name):
             faults += frozen(new, live, kind.type, path)
         for path in _paths(SET_ONCE, kind.name):
-            faults += frozen(new, live, kind.type, path, "once it is set") if get(live, *path) is not None else ()
+            if get(live, *path) is not None:
+                faults += frozen(new, live, kind.type, path, "once it is set")
         if mutable := MUTABLE_SPEC.get(kind.name, "").split():
             gated = kind.name == "Pod" and get(live, "spec", "schedulingGates")
             for name in mapping(new, "spec") | mapping(live, "spec"):
@@ -75,12 +76,12 @@ def changes(new: Object, live: Object, kind: Kind) -> list[Refusal]:
         from applylint.model import custom
 
         faults += custom.transitions(new, live, kind.type)
-    # A list entry that is gone has its name in the live object alone.
+    # Only the live object can name a list entry that is gone.
     return [fault.refusal(new if get(new, *fault.path) is not None else live) for fault in faults]
 
 
 def empty_for_absent(body: Object, live: Object | None, kind: Kind) -> list[Refusal]:
-    """Fixed maps that the server compares as Go values, in which `{}` is not nothing. `body` is not yet decoded."""
+    """Refuse `{}` for an absent immutable map, since Go tells an empty map from nil. `body` is not yet decoded."""
     if live is None or not kind.built_in or not (kind.name == "StorageClass" or live.get("immutable") is True):
         return []
     predicate = "cannot change, and the server takes `{}` for a change where it has no such field"
@@ -104,14 +105,15 @@ def _data(new: Object, live: Object, root: Type) -> Faults:
 
 
 def _claim(new: Object, live: Object, root: Type) -> Faults:
-    size = ("spec", "resources", "requests", "storage")
+    resources = ("spec", "resources")
+    size = (*resources, "requests", "storage")
     if text(live, "status", "phase") != "Bound":
-        yield from frozen(new, live, root, size[:2], "until the claim is bound", until="bound")
+        yield from frozen(new, live, root, resources, "until the claim is bound", until="bound")
         yield from frozen(
             new, live, root, ("spec", "volumeAttributesClassName"), "until the claim is bound", until="bound"
         )
         return
-    yield from frozen(without(new, size), without(live, size), root, size[:2])
+    yield from frozen(without(new, size), without(live, size), root, resources)
     wanted, asked = parse_quantity(get(new, *size)), parse_quantity(get(live, *size))
     held = parse_quantity(get(live, "status", "capacity", "storage")) or 0
     # A request may fall back after a failed expansion, but not to what the volume already holds.
@@ -137,21 +139,23 @@ def _job(new: Object, live: Object, root: Type) -> Faults:
 
 def _pod(new: Object, live: Object, root: Type) -> Faults:
     for group in ("containers", "initContainers"):
-        sides = [
-            {"spec": {group: [each | {"image": ""} for each in entries(side, "spec", group)]}} for side in (new, live)
-        ]
-        yield from frozen(sides[0], sides[1], root, ("spec", group))
+        yield from frozen(_without_images(new, group), _without_images(live, group), root, ("spec", group))
     deadline, before = (get(side, "spec", "activeDeadlineSeconds") for side in (new, live))
     if isinstance(before, int) and (deadline is None or (isinstance(deadline, int) and deadline > before)):
         yield Fault("immutable", ("spec", "activeDeadlineSeconds"), "can only be lowered")
     now, earlier = (
-        [each | {"tolerationSeconds": 0} for each in entries(side, "spec", "tolerations")] for side in (new, live)
+        [toleration | {"tolerationSeconds": 0} for toleration in entries(side, "spec", "tolerations")]
+        for side in (new, live)
     )
     if any(toleration not in now for toleration in earlier) and not holds_unknown([now, earlier]):
         yield Fault("immutable", ("spec", "tolerations"), "can only be added to")
     gates, live_gates = entries(new, "spec", "schedulingGates"), entries(live, "spec", "schedulingGates")
     if any(gate not in live_gates for gate in gates) and not holds_unknown([gates, live_gates]):
         yield Fault("immutable", ("spec", "schedulingGates"), "can only be removed from")
+
+
+def _without_images(pod: Object, group: str) -> Object:
+    return {"spec": {group: [container | {"image": ""} for container in entries(pod, "spec", group)]}}
 
 
 def _service(new: Object, live: Object, root: Type) -> Faults:
@@ -171,7 +175,9 @@ def _service(new: Object, live: Object, root: Type) -> Faults:
 def _definition(new: Object, live: Object, root: Type) -> Faults:
     names = [text(version, "name") for version in entries(new, "spec", "versions")]
     stored = get(live, "status", "storedVersions")
-    for version in stored if isinstance(stored, list) and not any(map(is_unknown, names)) else ():
+    if not isinstance(stored, list) or any(map(is_unknown, names)):
+        return
+    for version in stored:
         if version not in names:
             yield Fault(
                 "stored-version", ("spec", "versions"), f"must keep {version} while status.storedVersions lists it"

@@ -43,17 +43,17 @@ def write(data: Object, owners: Owners) -> Object:
     """The object with these owners. Times are left out, since a prediction has none."""
     listed = [
         {"manager": manager.name, "operation": manager.operation, "apiVersion": manager.api_version}
-        | {"fieldsType": "FieldsV1", "fieldsV1": _encode(fields)}
+        | {"fieldsType": "FieldsV1", "fieldsV1": _encode(owners[manager])}
         | ({"subresource": manager.subresource} if manager.subresource else {})
-        for manager, fields in sorted(owners.items(), key=lambda item: (item[0].operation, item[0]))
-        if fields
+        for manager in sorted(owners, key=lambda manager: (manager.operation, manager))
+        if owners[manager]
     ]
     result: Object = put(data, MANAGED_FIELDS, listed) if listed else without(data, MANAGED_FIELDS)
     return result
 
 
 def ownable(fields: Fields, kind: Kind) -> Fields:
-    """Drop what no writer of the object itself can own."""
+    """The fields that a manager can own: not the object's identity, nor a status that is a subresource."""
     return {path for path in fields - _NEVER_OWNED if not (kind.has_status and path[0] == "status")}
 
 
@@ -65,7 +65,7 @@ def changes(old: Object, new: Object, kind: Kind) -> Comparison:
 def respelled(sent: Json, live: Json, type: Type, path: Path = ()) -> Iterator[Path]:
     """Atomic lists that count as changed though they are stored as they were.
 
-    The server compares these as Go values, in which `[]` is not nothing and `1024Mi` is not `1Gi`.
+    The server compares these as Go values, in which `[]` is not nil and `1024Mi` is not `1Gi`.
     """
     if sent is live or path == MANAGED_FIELDS or not isinstance(sent, dict | list):
         return
@@ -73,15 +73,16 @@ def respelled(sent: Json, live: Json, type: Type, path: Path = ()) -> Iterator[P
         if sent and type.shape == "list" and _is_respelled(sent, type) and not same(sent, live):
             yield path
     elif isinstance(sent, dict):
-        for name, each in sent.items():
-            if each == [] and name in type.fill and type.child(name).atomic:
+        for name, child in sent.items():
+            if child == [] and name in type.fill and type.child(name).atomic:
                 yield (*path, name)
-            yield from respelled(each, get(live, name), type.child(name), (*path, name))
+            yield from respelled(child, get(live, name), type.child(name), (*path, name))
     else:
-        held = {fieldsets.entry_key(each, type): each for each in live} if isinstance(live, list) else {}
-        for each in sent:
-            key = fieldsets.entry_key(each, type)
-            yield from respelled(each, held.get(key), type.element or ANY, (*path, key)) if key in held else ()
+        held = {fieldsets.entry_key(child, type): child for child in live} if isinstance(live, list) else {}
+        for child in sent:
+            key = fieldsets.entry_key(child, type)
+            if key in held:
+                yield from respelled(child, held[key], type.element or ANY, (*path, key))
 
 
 def _is_respelled(value: Json, type: Type) -> bool:
@@ -90,8 +91,8 @@ def _is_respelled(value: Json, type: Type) -> bool:
     if type.shape in ("list", "map") and value in ([], {}):
         return True
     if isinstance(value, dict):
-        return any(_is_respelled(each, type.child(name)) for name, each in value.items())
-    return isinstance(value, list) and any(_is_respelled(each, type.element or ANY) for each in value)
+        return any(_is_respelled(child, type.child(name)) for name, child in value.items())
+    return isinstance(value, list) and any(_is_respelled(child, type.element or ANY) for child in value)
 
 
 def after_update(owners: Owners, change: Comparison, writer: Manager) -> Owners:
@@ -134,8 +135,10 @@ def _step(name: str) -> str | int | Key | None:
     except (ValueError, RecursionError):
         return None
     if sign == "k:" and isinstance(value, dict):
-        return tuple((part, fieldsets.hashable(each)) for part, each in sorted(value.items()))
-    return (("", fieldsets.hashable(value)),) if sign == "v:" else value if isinstance(value, int) else None
+        return tuple((part, fieldsets.hashable(field)) for part, field in sorted(value.items()))
+    if sign == "v:":
+        return (("", fieldsets.hashable(value)),)
+    return value if isinstance(value, int) else None
 
 
 def _encode(fields: Fields) -> Object:
@@ -151,10 +154,11 @@ def _encode(fields: Fields) -> Object:
 
     for path in fields:
         node(path)
-    # A set's order changes from run to run.
-    for each in nodes.values():
-        for name in sorted(each) if len(each) > 1 else ():
-            each[name] = each.pop(name)
+    # Sort each map, since a set's order changes from run to run.
+    for children in nodes.values():
+        if len(children) > 1:
+            for name in sorted(children):
+                children[name] = children.pop(name)
     return nodes[()]
 
 
@@ -162,5 +166,9 @@ def _encode(fields: Fields) -> Object:
 def _name(step: str | int | Key) -> str:
     if not isinstance(step, tuple):
         return f"{'f' if isinstance(step, str) else 'i'}:{step}"
-    sign, value = ("v", step[0][1]) if step and not step[0][0] else ("k", dict(step))
+    match step:
+        case (("", value), *_):
+            sign = "v"
+        case _:
+            sign, value = "k", dict(step)
     return f"{sign}:{json.dumps(value, separators=(',', ':'), ensure_ascii=False)}"

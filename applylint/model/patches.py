@@ -64,21 +64,27 @@ def pointer_path(data: Json, pointer: Json) -> Path:
         if isinstance(data, list):
             if token != "-" and not (token.removeprefix("-").isdecimal() and len(token) < 10):
                 raise PatchError(f"{pointer} enters a list by name", tuple(path))
-            step = len(data) if token == "-" else int(token) + (len(data) if token[0] == "-" else 0)
+            if token == "-":
+                step = len(data)
+            elif token.startswith("-"):
+                step = len(data) + int(token)
+            else:
+                step = int(token)
         path.append(step)
         data = get(data, step)
     return tuple(path)
 
 
 def json_patch(data: Json, operations: Json) -> Json:
-    if not isinstance(operations, list) or not all(isinstance(each, dict) for each in operations):
+    if not isinstance(operations, list) or not all(isinstance(operation, dict) for operation in operations):
         raise PatchError("a JSON patch is a list of operations")
     for operation in operations:
         verb, value = operation.get("op"), operation.get("value")
         if verb in ("move", "copy"):
             origin = _existing(data, operation.get("from"))
             value = get(data, *origin)
-            data = without(data, origin) if verb == "move" else data
+            if verb == "move":
+                data = without(data, origin)
         pointer = operation.get("path")
         path = pointer_path(data, pointer)
         if verb in ("add", "move", "copy"):

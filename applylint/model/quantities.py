@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from applylint.paths import Json
 
@@ -17,9 +18,15 @@ def _written(value: Json) -> str:
     return str(value).strip() if type(value) in (str, int, float) else ""
 
 
+class _Parsed(NamedTuple):
+    billionths: int
+    suffix: str
+    # The server takes the spelling for canonical, and stores it as it is.
+    canonical: bool
+
+
 @lru_cache(maxsize=4096)
-def _parse(written: str) -> tuple[int, str, bool] | None:
-    """The amount in billionths, the suffix, and whether the server takes the spelling for canonical."""
+def _parse(written: str) -> _Parsed | None:
     match = re.fullmatch(_SYNTAX, written) if written else None
     if not match:
         return None
@@ -29,21 +36,24 @@ def _parse(written: str) -> tuple[int, str, bool] | None:
         amount, scale = int(digits) * 1024 ** _BINARY.index(suffix), -len(fraction)
         kept = not fraction and int(digits) % 8 != 0 and len(digits) + 3 * _BINARY.index(suffix) < 15
     else:
-        amount, scale = int(digits), (_DECIMAL[suffix] if suffix in _DECIMAL else int(suffix[1:])) - len(fraction)
+        exponent = _DECIMAL[suffix] if suffix in _DECIMAL else int(suffix[1:])
+        amount, scale = int(digits), exponent - len(fraction)
         kept = scale % 3 == 0 and scale >= -9 and len(digits) <= 18 and digits[0] != "0" and not digits.endswith("000")
+    # Anything finer than a billionth is rounded up.
     amount = amount * 10 ** (scale + 9) if scale >= -9 else -(-amount // 10 ** (-9 - scale))
-    amount = min(amount, (2**63 - 1) * _ONE) if suffix.endswith("i") else amount
-    return -amount if sign == "-" else amount, suffix, kept
+    if suffix.endswith("i"):
+        amount = min(amount, (2**63 - 1) * _ONE)
+    return _Parsed(-amount if sign == "-" else amount, suffix, kept)
 
 
 def parse_quantity(value: Json) -> int | None:
     """The amount in billionths, so that it compares exactly. None where the value is no quantity."""
     parsed = _parse(_written(value))
-    return parsed[0] if parsed else None
+    return parsed.billionths if parsed else None
 
 
 def canonical_quantity(value: Json, whole_millis: bool = False) -> Json:
-    """The server's spelling. In a list of resources it rounds up to `whole_millis`. What is no quantity stays."""
+    """The server's spelling, or the value itself if it is no quantity. Resource lists round up to `whole_millis`."""
     written = _written(value)
     parsed = _parse(written)
     if not parsed:
@@ -65,5 +75,5 @@ def canonical_quantity(value: Json, whole_millis: bool = False) -> Json:
     while not amount % 1000:
         amount, scale = amount // 1000, scale + 3
     if suffix in _DECIMAL or suffix in _BINARY:
-        return f"{sign}{amount}" + next((name for name, each in _DECIMAL.items() if each == scale), "")
+        return f"{sign}{amount}" + next((name for name, exponent in _DECIMAL.items() if exponent == scale), "")
     return f"{sign}{amount}" + (f"e{scale}" if scale else "")

@@ -1,4 +1,4 @@
-"""Why kubectl or the server says no."""
+"""Why kubectl or the server refuses a write."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
@@ -43,7 +43,7 @@ class Refusal(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """A refusal on its way up from the field at fault, before its whole path is known."""
+    """What is wrong with one field. Callers lengthen its path with `under`, and then turn it into a Refusal."""
 
     cause: Cause
     path: Path

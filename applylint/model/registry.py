@@ -18,7 +18,7 @@ _PROTECTIONS = {
 
 
 def prepare(new: Object, live: Object | None, kind: Kind) -> Object:
-    """Finish `new`, which `decode` made and which is changed in place. What the server would allocate is left out."""
+    """Finish the decoded object `new` in place. What the server would allocate is left out."""
     metadata, before = new["metadata"], mapping(live, "metadata")
     for name in (*_SERVER_METADATA, "uid", "resourceVersion"):
         # A uid that differs from the live one stays, for validation to refuse.
@@ -31,7 +31,9 @@ def prepare(new: Object, live: Object | None, kind: Kind) -> Object:
     # A node registers with its status.
     if kind.has_status and (live is not None or kind.name != "Node" or not kind.built_in):
         new.pop("status", None)
-        source = live if live is not None else decode({}, kind) if kind.built_in else {}
+        source = live
+        if source is None:
+            source = decode({}, kind) if kind.built_in else {}
         if "status" in source:
             new["status"] = copy(source["status"])
     if kind.built_in:
@@ -41,15 +43,16 @@ def prepare(new: Object, live: Object | None, kind: Kind) -> Object:
                 finalizers.append(finalizer)
         drop_gated_fields(new, live, kind.name)
         if kind.name == "ServiceAccount" and (secrets := entries(new, "secrets")):
-            new["secrets"] = [{"name": each["name"]} if "name" in each else {} for each in secrets]
-        if (finish := _KINDS.get(kind.name)) and isinstance(new.get("spec"), dict):
+            new["secrets"] = [{"name": secret["name"]} if "name" in secret else {} for secret in secrets]
+        if (finish := _FINISHERS.get(kind.name)) and isinstance(new.get("spec"), dict):
             finish(new, live)
     return new
 
 
 def _daemon_set(new: Object, live: Object | None) -> None:
     annotations = new["metadata"].setdefault("annotations", {})
-    if count := text(live, "metadata", "annotations", TEMPLATE_GENERATION) if live else "1":
+    count = text(live, "metadata", "annotations", TEMPLATE_GENERATION) if live else "1"
+    if count:
         annotations[TEMPLATE_GENERATION] = count
     else:
         annotations.pop(TEMPLATE_GENERATION, None)
@@ -67,7 +70,7 @@ def _namespace(new: Object, live: Object | None) -> None:
 
 def _node(new: Object, live: Object | None) -> None:
     taints, not_ready = entries(new, "spec", "taints"), {"key": "node.kubernetes.io/not-ready", "effect": "NoSchedule"}
-    if live is None and not any(each | not_ready == each for each in taints):
+    if live is None and not any(taint | not_ready == taint for taint in taints):
         new["spec"]["taints"] = [*taints, not_ready]
 
 
@@ -92,7 +95,8 @@ def _pod(new: Object, live: Object | None) -> None:
     tolerations = spec["tolerations"] = entries(spec, "tolerations")
     for taint in ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"):
         if not any(
-            each.get("key") in (taint, None) and each.get("effect") in ("NoExecute", None) for each in tolerations
+            toleration.get("key") in (taint, None) and toleration.get("effect") in ("NoExecute", None)
+            for toleration in tolerations
         ):
             tolerations.append({"key": taint, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300})
 
@@ -164,10 +168,11 @@ def _service(new: Object, live: Object | None) -> None:
         _choose_families(spec, before)
     else:
         spec.pop("internalTrafficPolicy", None)
-    for needs, names in _TYPE_DEPENDENT if before else ():
-        if needs(before) and not needs(spec) and all(spec.get(name) == before.get(name) for name in names):
-            for name in names:
-                spec.pop(name, None)
+    if before:
+        for needs, names in _TYPE_DEPENDENT:
+            if needs(before) and not needs(spec) and all(spec.get(name) == before.get(name) for name in names):
+                for name in names:
+                    spec.pop(name, None)
     if _has_node_ports(before) and not _has_node_ports(spec) and _node_ports(spec) <= _node_ports(before):
         for port in entries(spec, "ports"):
             port.pop("nodePort", None)
@@ -177,12 +182,14 @@ def _service(new: Object, live: Object | None) -> None:
 
 def _keep_allocations(spec: Object, before: Object) -> None:
     kept = ["clusterIP", "clusterIPs"] if _has_address(spec) and _has_address(before) else []
-    kept += ["clusterIPs"] if spec.get("clusterIP") == before.get("clusterIP") else []
-    kept += ["healthCheckNodePort"] if checks_health(spec) and checks_health(before) else []
+    if spec.get("clusterIP") == before.get("clusterIP"):
+        kept.append("clusterIPs")
+    if checks_health(spec) and checks_health(before):
+        kept.append("healthCheckNodePort")
     for name in kept:
         if name in before:
             spec.setdefault(name, copy(before[name]))
-    if all(_has_node_ports(each) and each.get("allocateLoadBalancerNodePorts") is not False for each in (spec, before)):
+    if all(_has_node_ports(side) and side.get("allocateLoadBalancerNodePorts") is not False for side in (spec, before)):
         free = _node_ports(before) - _node_ports(spec)
         held = {text(port, "name"): port.get("nodePort") for port in entries(before, "ports")}
         for port in entries(spec, "ports"):
@@ -191,7 +198,7 @@ def _keep_allocations(spec: Object, before: Object) -> None:
 
 
 def _choose_families(spec: Object, before: Object) -> None:
-    """Where neither object says, assume a cluster with IPv4 alone."""
+    """Fill in a Service's IP families. Where neither spec gives them, assume a cluster with only IPv4."""
     unbound = spec.get("clusterIP") == "None" and "selector" not in spec
     policy = spec.setdefault(
         "ipFamilyPolicy", before.get("ipFamilyPolicy", "RequireDualStack" if unbound else "SingleStack")
@@ -206,7 +213,7 @@ def _choose_families(spec: Object, before: Object) -> None:
         spec["ipFamilies"].append("IPv6" if spec["ipFamilies"] == ["IPv4"] else "IPv4")
 
 
-_KINDS: dict[str, Callable[[Object, Object | None], None]] = {
+_FINISHERS: dict[str, Callable[[Object, Object | None], None]] = {
     "CustomResourceDefinition": _definition,
     "DaemonSet": _daemon_set,
     "Job": _job,

@@ -26,7 +26,9 @@ _SECRET_KEYS = {
 
 
 def labels(found: Json, *path: str) -> Faults:
-    for key, value in found.items() if isinstance(found, dict) else ():
+    if not isinstance(found, dict):
+        return
+    for key, value in found.items():
         if complaint := formats.LABEL_KEY(key):
             yield invalid((*path, key), f"has a key that {complaint}")
         elif complaint := formats.LABEL_VALUE(value):
@@ -49,8 +51,8 @@ def labels_and_annotations(holder: Object) -> Faults:
 
 def _service_spec(spec: Object) -> Faults:
     service_type, ports, address = spec.get("type") or "ClusterIP", numbered(spec, "ports"), spec.get("clusterIP")
-    for index, port in ports if len(ports) > 1 else ():
-        if not port.get("name"):
+    for index, port in ports:
+        if len(ports) > 1 and not port.get("name"):
             yield invalid(("ports", index, "name"), "is required where a Service has several ports")
     if not isinstance(service_type, str) or is_unknown(service_type):
         return
@@ -97,8 +99,11 @@ def _data(holder: Object) -> Faults:
             if field == "binaryData" and key in sizes:
                 yield Fault("exclusive", (field, key), "is in data too", (("data", key),))
             content = value if isinstance(value, str) and value != MASK else ""
-            digits = len(content.rstrip("=\n")) - content.count("\n") if field == encoded else 0
-            sizes[key] = digits * 3 // 4 if field == encoded else len(content.encode(errors="replace"))
+            if field == encoded:
+                digits = len(content.rstrip("=\n")) - content.count("\n")
+                sizes[key] = digits * 3 // 4
+            else:
+                sizes[key] = len(content.encode(errors="replace"))
     if (size := sum(sizes.values())) > DATA_LIMIT:
         yield Fault("too-large", ("data",), f"holds {size:,} bytes, and may hold {DATA_LIMIT:,}")
     account = ("metadata", "annotations", "kubernetes.io/service-account.name")
@@ -140,7 +145,8 @@ def _metric(metric: Object) -> Faults:
         if not chosen:
             yield invalid((source, "target"), "needs averageUtilization or averageValue")
         elif len(chosen) > 1:
-            yield Fault("exclusive", chosen[1], "cannot be set together with averageUtilization", (chosen[0],))
+            utilization, value = chosen
+            yield Fault("exclusive", value, "cannot be set together with averageUtilization", (utilization,))
 
 
 def _ingress_spec(spec: Object) -> Faults:
@@ -155,9 +161,10 @@ def _ingress_path(route: Object) -> Faults:
 
 
 def _peer(peer: Object) -> Faults:
-    selectors = tuple((name,) for name in ("podSelector", "namespaceSelector") if peer.get(name) is not None)
+    selectors = [name for name in ("podSelector", "namespaceSelector") if peer.get(name) is not None]
     if peer.get("ipBlock") is not None and selectors:
-        yield Fault("exclusive", ("ipBlock",), f"cannot be set together with {selectors[0][0]}", selectors)
+        others = tuple((name,) for name in selectors)
+        yield Fault("exclusive", ("ipBlock",), f"cannot be set together with {selectors[0]}", others)
     elif peer.get("ipBlock") is None and not selectors:
         yield invalid((), "needs podSelector, namespaceSelector or ipBlock")
 

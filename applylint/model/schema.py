@@ -71,14 +71,14 @@ class Type:
 
     @cached_property
     def fill(self) -> Object:
-        """What a struct's absent fields become, whatever else it holds."""
+        """The defaults of a struct's absent fields, where they depend on no other field."""
         if self.full_name:
             return mapping(_entry(self.full_name), "fill")
         return {name: field.default for name, field in self.fields.items() if field.default is not None}
 
     @cached_property
     def plain(self) -> type | None:
-        """The class whose every value fits here and is stored as it is, which saves most walks a call."""
+        """The Python class, if any, whose values are all valid here and stored as they are. Walks skip those."""
         if self.shape == "string" and not self.time and not self.enum:
             return str
         return bool if self.shape == "boolean" else None
@@ -144,7 +144,10 @@ def _custom(schema: Json) -> Type:
         keys = schema.get("x-kubernetes-list-map-keys")
         made.list_keys = tuple(key for key in keys if isinstance(key, str)) if isinstance(keys, list) else ()
     elif written == "object" or "properties" in schema:
-        made.element = _custom(extra) if isinstance(extra, dict) else ANY if open_ended else None
+        if isinstance(extra, dict):
+            made.element = _custom(extra)
+        elif open_ended:
+            made.element = ANY
         has_fields = schema.get("properties") or schema.get("x-kubernetes-embedded-resource")
         made.shape = "map" if made.element and not has_fields else "struct"
         made.atomic = schema.get("x-kubernetes-map-type") == "atomic"
@@ -156,7 +159,7 @@ class Kind(NamedTuple):
     group: str
     version: str
     name: str
-    # A struct that keeps every field and types only `metadata`, where nothing is known.
+    # For a kind with no schema, a struct that keeps every field and types only `metadata`.
     type: Type
     # None where it is unknown.
     namespaced: bool | None
@@ -194,7 +197,7 @@ def _make_kind(api_version: str, name: str, definition: Object | None) -> Kind:
         entry = _entry(f"{api_version} {name}")
         root = built_in_struct(entry["type"])
         return Kind(group, version, name, root, entry["namespaced"], True, True, entry["status"], None, entry["plural"])
-    served = next((each for each in entries(definition, "spec", "versions") if each.get("name") == version), None)
+    served = next((listed for listed in entries(definition, "spec", "versions") if listed.get("name") == version), None)
     root = _custom(get(served, "schema", "openAPIV3Schema"))
     if root.shape not in ("struct", "map"):
         root = _custom({"type": "object", "x-kubernetes-preserve-unknown-fields": True})
@@ -217,7 +220,7 @@ def _plural(name: str) -> str:
 
 def built_in_kinds() -> list[tuple[str, str]]:
     """The apiVersion and name of every kind that the server serves."""
-    return [(key.split()[0], key.split()[1]) for key in _TABLE if " " in key]
+    return [(api_version, name) for api_version, _, name in (key.partition(" ") for key in _TABLE) if name]
 
 
 @cache
@@ -229,7 +232,8 @@ def built_in_groups() -> frozenset[str]:
 def _spellings() -> dict[str, tuple[str, str]]:
     found = {}
     # Later entries win: the newest version, and the core group over the others.
-    for api_version, name in sorted(built_in_kinds(), key=lambda each: ("/" not in each[0], each)):
+    ranked = sorted(("/" not in api_version, api_version, name) for api_version, name in built_in_kinds())
+    for _is_core, api_version, name in ranked:
         entry = _entry(f"{api_version} {name}")
         group, _, version = api_version.rpartition("/")
         for word in (name.lower(), entry["plural"], *entry["short"]):

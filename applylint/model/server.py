@@ -34,7 +34,7 @@ def refuse(refusals: Iterable[Refusal]) -> Outcome:
 
 
 def shape_refusals(body: Object, kind: Kind, *, strict: bool) -> list[Refusal]:
-    return [each for each in storage.check_shape(body, kind) if strict or each.cause != "unknown-field"]
+    return [refusal for refusal in storage.check_shape(body, kind) if strict or refusal.cause != "unknown-field"]
 
 
 def repeated_key_refusals(body: Object, kind: Kind) -> list[Refusal]:
@@ -53,10 +53,11 @@ def null_refusals(body: Object, kind: Kind) -> list[Refusal]:
 
 
 def update(body: Object, live: Object | None, kind: Kind, manager: str, subresource: str = "") -> Outcome:
-    """Store a whole object, which is also how a patch ends."""
+    """Store a whole object. A create, a replace and a patch all end here."""
     new = storage.decode(without(body, MANAGED_FIELDS), kind)
-    for name in ("deletionTimestamp", "deletionGracePeriodSeconds") if live is None else ():
-        new["metadata"].pop(name, None)
+    if live is None:
+        for name in ("deletionTimestamp", "deletionGracePeriodSeconds"):
+            new["metadata"].pop(name, None)
     if subresource == "status" and live is not None:
         return Outcome(put(live, ("status",), new.get("status", {})))
     owners = ownership.read(body) or ownership.read(live)
@@ -83,7 +84,8 @@ def apply(body: Object, live: Object | None, kind: Kind, manager: str, *, force:
         owners = {first: ownership.changes(storage.blank(kind), live, kind).added}
     old = without(live, MANAGED_FIELDS) if live is not None else storage.blank(kind)
 
-    earlier = next((each for each in owners if each[:2] == (manager, "Apply") and not each.subresource), None)
+    appliers = (owner for owner in owners if owner.operation == "Apply" and not owner.subresource)
+    earlier = next((owner for owner in appliers if owner.name == manager), None)
     last = owners.pop(earlier) if earlier else set()
     claimed = ownership.ownable(set(fieldsets.fields_of(body, kind.type)), kind)
     merged = fieldsets.merge(old, body, kind.type)
@@ -106,7 +108,8 @@ def apply(body: Object, live: Object | None, kind: Kind, manager: str, *, force:
     if manager == "kubectl" and text(merged, *LAST_APPLIED):
         # The server keeps the annotation current, so that kubectl can go back to client-side apply.
         merged = put(merged, LAST_APPLIED, go_json(without(with_text_annotations(body), LAST_APPLIED)) + "\n")
-        merged = without(merged, LAST_APPLIED) if annotations_size(merged) > ANNOTATIONS_LIMIT else merged
+        if annotations_size(merged) > ANNOTATIONS_LIMIT:
+            merged = without(merged, LAST_APPLIED)
     if nulls := null_refusals(merged, kind):
         return refuse(nulls)
     return _store(merged, storage.decode(merged, kind), live, kind, owners)
@@ -118,20 +121,18 @@ def _pruned(merged: Object, last: Fields, owned: Fields, kind: Kind) -> Object:
     def present(data: Object) -> Fields:
         return fieldsets.with_holders(set(fieldsets.fields_of(data, kind.type)), kind.type)
 
-    def less(fields: Fields) -> Object:
+    def removing(fields: Fields) -> Object:
         return fieldsets.remove(merged, ownership.ownable(fields, kind), kind.type)
 
-    last, owned, whole = (
-        fieldsets.with_holders(last, kind.type),
-        fieldsets.with_holders(owned, kind.type),
-        present(merged),
-    )
-    restored = less(whole - present(less(last)) - owned)
-    return less((whole - present(restored)) & last)
+    last = fieldsets.with_holders(last, kind.type)
+    owned = fieldsets.with_holders(owned, kind.type)
+    whole = present(merged)
+    restored = removing(whole - present(removing(last)) - owned)
+    return removing((whole - present(restored)) & last)
 
 
 def _forgiven(live: Object | None, kind: Kind) -> Fields:
-    """The manager `kubectl` may take what still is as client-side apply left it."""
+    """The fields that the manager `kubectl` takes without a conflict: those that still match the annotation."""
     # The server cannot read an annotation with repeated keys as a set of fields.
     if (last := last_applied(live)) is None or any(fieldsets.repeated_keys(last, kind.type)):
         return set()

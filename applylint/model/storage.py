@@ -46,20 +46,20 @@ def _check(value: Json, expected: Type) -> list[Fault] | None:
     faults: list[Fault] | None = None
     if isinstance(value, dict) and (shape == "struct" or shape == "map"):
         fields, element = expected.fields, expected.element
-        for name, each in value.items():
+        for name, child in value.items():
             field = fields.get(name, element)
             if field is None:
                 if is_unknown(name):
                     continue
                 faults = faults or []
                 faults.append(Fault("unknown-field", (name,), f"is not a field of {expected.name or 'this kind'}"))
-            elif type(each) is not field.plain and (inner := _check(each, field)):
+            elif type(child) is not field.plain and (inner := _check(child, field)):
                 faults = faults or []
                 faults += [fault.under(name) for fault in inner]
         return faults
     if shape == "list" and isinstance(value, list) and (element := expected.element):
-        for index, each in enumerate(value):
-            if type(each) is not element.plain and (inner := _check(each, element)):
+        for index, child in enumerate(value):
+            if type(child) is not element.plain and (inner := _check(child, element)):
                 faults = faults or []
                 faults += [fault.under(index) for fault in inner]
         return faults
@@ -88,7 +88,8 @@ def _fits(value: Json, expected: Type) -> bool:
         return shape == "boolean"
     if isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
         bits = 32 if shape == "int-or-string" and expected.source is None else expected.bits
-        return shape == "number" or (shape in ("integer", "int-or-string") and -1 <= int(value) >> (bits - 1) <= 0)
+        bound = 1 << (bits - 1)
+        return shape == "number" or (shape in ("integer", "int-or-string") and -bound <= value < bound)
     return shape == "number" and isinstance(value, float)
 
 
@@ -133,13 +134,13 @@ def _decode(value: Json, expected: Type) -> Json:
         if shape == "struct":
             return _decode_struct(value, expected)
         if shape == "map" and element and element.shape == "quantity":
-            return {name: canonical_quantity(each or 0, whole_millis=True) for name, each in value.items()}
+            return {name: canonical_quantity(child or 0, whole_millis=True) for name, child in value.items()}
         if shape == "map" and element:
             plain = element.plain
-            return {name: each if type(each) is plain else _decode(each, element) for name, each in value.items()}
+            return {name: child if type(child) is plain else _decode(child, element) for name, child in value.items()}
     elif isinstance(value, list):
         if shape == "list" and element:
-            return [each if type(each) is element.plain else _decode(each, element) for each in value]
+            return [child if type(child) is element.plain else _decode(child, element) for child in value]
     elif shape == "quantity":
         return canonical_quantity(value)
     elif shape == "bytes" and type(value) is str and (content := read_base64(value)) is not None:
@@ -150,16 +151,16 @@ def _decode(value: Json, expected: Type) -> Json:
 def _decode_struct(value: Object, expected: Type) -> Object:
     decoded: Object = {}
     fields, struct = expected.fields, expected.name
-    for name, each in value.items():
+    for name, child in value.items():
         field = fields.get(name)
-        if field is None or each is None:
+        if field is None or child is None:
             continue
-        if type(each) is not field.plain and name != "managedFields":
+        if type(child) is not field.plain and name != "managedFields":
             # The OpenAPI calls these free-form, since each may also be a list or a boolean.
             nested = struct == "JSONSchemaProps" and name in ("items", "additionalProperties")
-            each = _decode(each, expected if nested else field)
-        if each or field.keeps_zero or field.shape in ("struct", "int-or-string", "any"):
-            decoded[name] = each
+            child = _decode(child, expected if nested else field)
+        if child or field.keeps_zero or field.shape in ("struct", "int-or-string", "any"):
+            decoded[name] = child
     for name, filler in expected.fill.items():
         if name not in decoded:
             decoded[name] = _decode(filler, fields[name]) if isinstance(filler, dict | list) else filler
@@ -173,14 +174,14 @@ def _decode_custom(value: Json, expected: Type) -> Json:
     if expected.full_name:
         return _decode(value, expected)
     if isinstance(value, list) and expected.shape == "list" and expected.element:
-        return [_decode_custom(each, expected.element) for each in value]
+        return [_decode_custom(child, expected.element) for child in value]
     if not isinstance(value, dict) or expected.shape not in ("struct", "map"):
         return copy(value)
     decoded: Object = {}
-    for name, each in value.items():
+    for name, child in value.items():
         field = expected.fields.get(name, expected.element)
-        if field and (each is not None or _keeps_null(field)):
-            decoded[name] = _decode_custom(each, field)
+        if field and (child is not None or _keeps_null(field)):
+            decoded[name] = _decode_custom(child, field)
         elif field and field.default is not None:
             decoded[name] = _decode_custom(field.default, field)
     for name, default in expected.fill.items():
@@ -196,7 +197,7 @@ def _keeps_null(field: Type) -> bool:
 def copy(value: Json) -> Json:
     """A deep copy of JSON data. `1.0` becomes `1`, as it does on its way through Go."""
     if isinstance(value, dict):
-        return {name: copy(each) for name, each in value.items()}
+        return {name: copy(child) for name, child in value.items()}
     if isinstance(value, list):
-        return [copy(each) for each in value]
+        return [copy(child) for child in value]
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**63 else value

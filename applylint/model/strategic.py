@@ -35,7 +35,8 @@ def _diff(old: Object, new: Object, type: Type, path: Path, *, deleting: bool, r
             patch[name] = value
     if retain and (patch or any(value is not None and name not in new for name, value in old.items())):
         kept = sorted(name for name, value in new.items() if value is not None)
-        patch |= {RETAIN: kept} if kept else {}
+        if kept:
+            patch[RETAIN] = kept
     return patch
 
 
@@ -44,30 +45,38 @@ def _diff_list(name: str, old: list[Json], new: list[Json], type: Type, path: Pa
         return {name: new} if new and not deleting else {}
     key = type.merge_key
     old_keys, new_keys = _keys(old, key, path), _keys(new, key, path)
-    pairs: dict[str, tuple[list[Json], list[Json]]] = defaultdict(lambda: ([], []))
-    for side, (keys, entries) in enumerate(((old_keys, old), (new_keys, new))):
-        # kubectl sorts with `<=`, so entries that share a key are paired from the last to the first.
-        for each, entry in zip(reversed(keys), reversed(entries), strict=True):
-            pairs[each][side].append(entry)
+    olds, news = _last_to_first(old, old_keys), _last_to_first(new, new_keys)
     changed, gone = [], []
-    for _, (olds, news) in sorted(pairs.items()):
-        for before, after in zip_longest(olds, news):
+    for entry_key in sorted(olds | news):
+        for before, after in zip_longest(olds[entry_key], news[entry_key]):
             if after is None:
-                gone += [before] if deleting else []
+                if deleting:
+                    gone.append(before)
             elif before is None:
-                changed += [] if deleting else [after]
+                if not deleting:
+                    changed.append(after)
             elif key:
                 inner = (*path, ((key, after[key]),))
                 patch = _diff(before, after, type.element or ANY, inner, deleting=deleting, retain=type.retains_keys)
-                changed += [patch | {key: after[key]}] if patch else []
+                if patch:
+                    changed.append(patch | {key: after[key]})
     changed = _sort_like(changed, new_keys, key, path)
-    reordered = changed or gone or (not deleting and old_keys != new_keys)
-    parts = {
-        name: changed + [{key: entry[key], DIRECTIVE: "delete"} for entry in gone if key],
-        DELETE_VALUES + name: [] if key else gone,
-        ORDER + name: [{key: entry[key]} if key else entry for entry in new] if reordered else [],
-    }
+    parts: Object = {name: changed}
+    if key:
+        parts[name] = changed + [{key: entry[key], DIRECTIVE: "delete"} for entry in gone]
+    else:
+        parts[DELETE_VALUES + name] = gone
+    if changed or gone or (not deleting and old_keys != new_keys):
+        parts[ORDER + name] = [{key: entry[key]} if key else entry for entry in new]
     return {part: entries for part, entries in parts.items() if entries}
+
+
+def _last_to_first(entries: list[Json], keys: list[str]) -> dict[str, list[Json]]:
+    """Group entries by key. kubectl sorts with `<=`, so those that share a key are paired from last to first."""
+    groups = defaultdict(list)
+    for entry_key, entry in zip(reversed(keys), reversed(entries), strict=True):
+        groups[entry_key].append(entry)
+    return groups
 
 
 def _merge(target: Object, patch: Object, type: Type, path: Path, *, joining: bool) -> Object:
@@ -75,11 +84,13 @@ def _merge(target: Object, patch: Object, type: Type, path: Path, *, joining: bo
     if DIRECTIVE in patch:
         if patch[DIRECTIVE] not in ("replace", "delete"):
             raise PatchError("`$patch` must be `replace` or `delete`", path)
-        return {name: value for name, value in patch.items() if name != DIRECTIVE and patch[DIRECTIVE] == "replace"}
+        if patch[DIRECTIVE] == "delete":
+            return {}
+        return {name: value for name, value in patch.items() if name != DIRECTIVE}
     result = dict(target)
     if not joining and isinstance(kept := patch.get(RETAIN), list):
         result = {name: value for name, value in result.items() if name in kept}
-        if any(value is not None and name not in kept and name[:1] != "$" for name, value in patch.items()):
+        if any(value is not None and name not in kept and not name.startswith("$") for name, value in patch.items()):
             raise PatchError(f"the patch sets a field of {spell(path)} that its `{RETAIN}` drops", path)
     ordered = {name.removeprefix(ORDER) for name in patch if name.startswith(ORDER)}
     for name in ordered:
@@ -111,14 +122,14 @@ def _merge(target: Object, patch: Object, type: Type, path: Path, *, joining: bo
 
 def _merge_list(target: Json, patch: Json, order: Json, type: Type, path: Path, joining: bool) -> list[Json]:
     key = type.merge_key
-    if not all(each is None or isinstance(each, list) for each in (target, patch, order)):
+    if not all(given is None or isinstance(given, list) for given in (target, patch, order)):
         raise PatchError(f"{spell(path)} must be a list", path)
     directives = [entry for entry in patch or () if _is_directive(entry)]
     entries = [entry for entry in patch or () if not _is_directive(entry)]
     entry_keys = _keys(entries, key, path)
     if order:
         remaining = iter(_keys(order, key, path))
-        if not all(each in remaining for each in entry_keys):
+        if not all(entry_key in remaining for entry_key in entry_keys):
             reason = f"kubectl cannot order {spell(path)}, in which entries share a `{key}`"
             raise PatchError(reason, path, "duplicate-key")
     if any(entry[DIRECTIVE] == "replace" for entry in directives):
@@ -127,20 +138,23 @@ def _merge_list(target: Json, patch: Json, order: Json, type: Type, path: Path, 
         merged, old_keys = entries, []
     else:
         deleted = set(_keys(directives, key, path))
-        merged = [entry for entry, each in zip(target, _keys(target, key, path), strict=True) if each not in deleted]
+        merged = [
+            entry for entry, entry_key in zip(target, _keys(target, key, path), strict=True) if entry_key not in deleted
+        ]
         old_keys = _keys(merged, key, path)
         positions = _first_positions(old_keys)
-        for entry, each in zip(entries, entry_keys, strict=True):
-            if each not in positions:
-                positions[each] = len(merged)
+        for entry, entry_key in zip(entries, entry_keys, strict=True):
+            if entry_key not in positions:
+                positions[entry_key] = len(merged)
                 merged.append(entry)
             elif key:
                 inner = (*path, ((key, entry[key]),))
-                at = positions[each]
+                at = positions[entry_key]
                 merged[at] = _merge(merged[at], entry, type.element or ANY, inner, joining=joining)
         # The server deletes in place, so new entries take the freed slots and count as having been there.
         slots = _keys(merged, key, path)[: len(target)]
-        merged = _interleave(merged, entry_keys, old_keys, key, path) if patch else merged
+        if patch:
+            merged = _interleave(merged, entry_keys, old_keys, key, path)
         old_keys = slots
     return merged if order is None else _interleave(merged, _keys(order, key, path), old_keys, key, path)
 
@@ -149,8 +163,10 @@ def _interleave(entries: list[Json], order: list[str], old_order: list[str], key
     """Put the entries that `order` names in that order, and let each other one keep its place among them."""
     named, old = set(order), _first_positions(old_order)
     keys = _keys(entries, key, path)
-    ours = _sort_like([entry for entry, each in zip(entries, keys, strict=True) if each in named], order, key, path)
-    others = [entry for entry, each in zip(entries, keys, strict=True) if each not in named]
+    ours = _sort_like(
+        [entry for entry, entry_key in zip(entries, keys, strict=True) if entry_key in named], order, key, path
+    )
+    others = [entry for entry, entry_key in zip(entries, keys, strict=True) if entry_key not in named]
     others = _sort_like(others, old_order, key, path)[::-1]
     result = []
     for entry in ours:
@@ -167,7 +183,7 @@ def _sort_like(entries: list[Json], order: list[str], key: str, path: Path) -> l
 
 
 def _first_positions(keys: list[str]) -> dict[str, int]:
-    return {each: position for position, each in reversed(list(enumerate(keys)))}
+    return {key: position for position, key in reversed(list(enumerate(keys)))}
 
 
 def _keys(entries: list[Json], key: str, path: Path) -> list[str]:
@@ -187,7 +203,9 @@ def _is_directive(value: Json) -> bool:
 
 
 def _as_value(value: Json) -> Json:
-    """A part of a patch that has nothing to merge with, less its nulls and directives."""
+    """A part of a patch that has nothing to merge with, without its nulls and directives."""
     if isinstance(value, dict):
-        return {name: _as_value(each) for name, each in value.items() if each is not None and not _is_directive(each)}
-    return [_as_value(each) for each in value if not _is_directive(each)] if isinstance(value, list) else value
+        return {
+            name: _as_value(child) for name, child in value.items() if child is not None and not _is_directive(child)
+        }
+    return [_as_value(child) for child in value if not _is_directive(child)] if isinstance(value, list) else value

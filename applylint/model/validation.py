@@ -17,17 +17,17 @@ _UNCHECKED = {"status", "metadata", "ephemeralContainers", "openAPIV3Schema"}
 
 
 def validate(new: Object, live: Object | None, kind: Kind) -> list[Refusal]:
-    """Without a live object, `new` may also be a manifest as it was written."""
+    """Why the server refuses `new`. Without a live object, `new` may also be a manifest that is not decoded."""
     refusals = _refusals(new, kind)
     if live is None:
         return refusals
     if refusals:
-        # What the live object has too was let in by an older release, and the server goes on tolerating it.
+        # An older release accepted the faults that the live object has too, and the server still tolerates them.
         tolerated = _refusals(live, kind)
         if kind.built_in and kind.name == "Service" and "clusterIPs" not in mapping(new, "spec"):
             # The server judges `clusterIPs` alone, and an update that ends the need for one does not fill it in.
-            tolerated += [each for each in refusals if each.path == ("spec", "clusterIP")]
-        refusals = [each for each in refusals if each not in tolerated]
+            tolerated += [refusal for refusal in refusals if refusal.path == ("spec", "clusterIP")]
+        refusals = [refusal for refusal in refusals if refusal not in tolerated]
     return [*immutable.changes(new, live, kind), *refusals]
 
 
@@ -73,7 +73,8 @@ def _identity(body: Object, kind: Kind) -> Iterator[Fault]:
     metadata = mapping(body, "metadata")
     if name := text(metadata, "name"):
         usual = formats.SUBDOMAIN if kind.built_in or kind.definition else formats.PATH_SEGMENT
-        complaint = (NAMES.get(kind.name, usual) if kind.built_in else usual)(name)
+        syntax = NAMES.get(kind.name, usual) if kind.built_in else usual
+        complaint = syntax(name)
         if kind.built_in and kind.name == "Job" and not mapping(body, "spec").get("manualSelector"):
             complaint = complaint or formats.LABEL_VALUE(name)  # it labels the pods
         if complaint:
@@ -118,9 +119,9 @@ class _Constraints:
             elif self.needs_one and not chosen:
                 faults.append(Fault("invalid", (), f"needs one of {', '.join(self.alternatives)}"))
         steps = self.steps
-        for name, each in value.items():
+        for name, child in value.items():
             step = steps[name] if name in steps else self._step(name)
-            if step is not None and (each or self._is_set(value, name)) and (inner := step(each)):
+            if step is not None and (child or self._is_set(value, name)) and (inner := step(child)):
                 faults += [fault.under(name) for fault in inner]
         return faults
 
@@ -142,7 +143,7 @@ class _Constraints:
         elif inner.shape == "struct" and name not in _UNCHECKED:
             step = _constraints(inner.full_name).check
         if step and field.shape == "list":
-            step = partial(_each_entry, step, [key.split() for key in UNIQUE.get(place, ())])
+            step = partial(_list_faults, step, [key.split() for key in UNIQUE.get(place, ())])
         if name in self.struct.fields:
             self.steps[name] = step
         return step
@@ -162,19 +163,22 @@ def _label_faults(value: Json) -> list[Fault]:
     return list(relations.labels(value))
 
 
-def _each_entry(check: Check, keys: list[list[str]], values: Json) -> list[Fault]:
-    if not isinstance(values, list):
+def _list_faults(check: Check, unique_keys: list[list[str]], entries: Json) -> list[Fault]:
+    """Check each entry, and that no two entries agree in all the fields of one of `unique_keys`."""
+    if not isinstance(entries, list):
         return []
     faults = []
-    for index, each in enumerate(values):
-        if inner := check({} if each is None else each):
+    for index, entry in enumerate(entries):
+        if inner := check({} if entry is None else entry):
             faults += [fault.under(index) for fault in inner]
-    for names in keys if len(values) > 1 else ():
-        seen = set()
-        for index, each in enumerate(values):
-            if isinstance(each, dict) and each.get(names[0]):
-                key = str([each.get(name) or ("TCP" if name == "protocol" else "") for name in names])
+    if len(entries) < 2:
+        return faults
+    for names in unique_keys:
+        seen, first = set(), names[0]
+        for index, entry in enumerate(entries):
+            if isinstance(entry, dict) and entry.get(first):
+                key = str([entry.get(name) or ("TCP" if name == "protocol" else "") for name in names])
                 if key in seen:
-                    faults.append(Fault("duplicate-key", (index, names[0]), f"repeats {each[names[0]]!r}"))
+                    faults.append(Fault("duplicate-key", (index, first), f"repeats {entry[first]!r}"))
                 seen.add(key)
     return faults

@@ -5,7 +5,14 @@ structs, and no defaults. `strict` is kubectl's default `--validate`: unknown fi
 """
 
 from applylint.model import ownership, patches, server, strategic, validation
-from applylint.model.annotation import ANNOTATIONS_LIMIT, LAST_APPLIED, annotated, annotations_size, last_applied
+from applylint.model.annotation import (
+    ANNOTATIONS,
+    ANNOTATIONS_LIMIT,
+    LAST_APPLIED,
+    annotated,
+    annotations_size,
+    last_applied,
+)
 from applylint.model.conversion import converted
 from applylint.model.patches import PatchError
 from applylint.model.refusal import Cause, Refusal
@@ -31,7 +38,7 @@ def preflight(
         and len(str(manifest)) * 10 > ANNOTATIONS_LIMIT
         and annotations_size(annotated(manifest)) > ANNOTATIONS_LIMIT
     ):
-        refusals.append(Refusal("too-large", LAST_APPLIED[:2], f"its annotations pass {ANNOTATIONS_LIMIT:,} bytes"))
+        refusals.append(Refusal("too-large", ANNOTATIONS, f"its annotations pass {ANNOTATIONS_LIMIT:,} bytes"))
     return refusals
 
 
@@ -58,7 +65,7 @@ def replace(
 
 
 def _saved(manifest: Object, save_config: bool) -> Object:
-    """kubectl also refreshes an annotation that the file itself carries."""
+    """Add the last-applied annotation under `--save-config`, or refresh one that the manifest already has."""
     return annotated(manifest) if save_config or has(manifest, *LAST_APPLIED) else manifest
 
 
@@ -74,9 +81,12 @@ def client_apply(
     if refusals := server.shape_refusals(manifest, kind, strict=strict):
         return refuse(refusals)
     live = converted(live, kind)
-    sides = last_applied(live) or {}, annotated(manifest), live
+    last, wanted = last_applied(live) or {}, annotated(manifest)
     try:
-        body = strategic.three_way_patch(*sides, kind.type) if kind.strategic else patches.three_way_merge_patch(*sides)
+        if kind.strategic:
+            body = strategic.three_way_patch(last, wanted, live, kind.type)
+        else:
+            body = patches.three_way_merge_patch(last, wanted, live)
     except PatchError as error:
         return _refused_patch(error)
     if not body:
@@ -86,8 +96,8 @@ def client_apply(
 
 def _without_nulls(value: Json) -> Json:
     if isinstance(value, dict):
-        return {name: _without_nulls(each) for name, each in value.items() if each is not None}
-    return [_without_nulls(each) for each in value] if isinstance(value, list) else value
+        return {name: _without_nulls(child) for name, child in value.items() if child is not None}
+    return [_without_nulls(child) for child in value] if isinstance(value, list) else value
 
 
 def server_apply(
@@ -100,17 +110,17 @@ def server_apply(
     if (result := first.result) is None:
         return first
     owners = ownership.read(result)
-    client_side = [each for each, fields in owners.items() if each.operation == "Update" and LAST_APPLIED in fields]
+    client_side = [owner for owner, fields in owners.items() if owner.operation == "Update" and LAST_APPLIED in fields]
     if not client_side:
         return first
     version = text(manifest, "apiVersion")
     if manager == "kubectl":
         owners[ownership.Manager("kubectl-last-applied", "Apply", version)] = {LAST_APPLIED}
     heir = ownership.Manager(manager, "Apply", version)
-    for each in list(owners):
-        if each.operation == "Update" and not each.subresource and each.name in {old.name for old in client_side}:
-            fields = owners.pop(each)
-            owners[heir] = owners.get(heir, set()) | (fields if each.api_version == version else set())
+    for owner in list(owners):
+        if owner.operation == "Update" and not owner.subresource and owner.name in {old.name for old in client_side}:
+            fields = owners.pop(owner)
+            owners[heir] = owners.get(heir, set()) | (fields if owner.api_version == version else set())
     migrated = ownership.write(result, owners)
     # Only this second pass removes what the file no longer has. If it fails, kubectl only warns.
     return Outcome(server.apply(manifest, migrated, kind, manager, force=force).result or migrated)
@@ -136,7 +146,7 @@ def patch(
         return refuse([Refusal("exported", RESOURCE_VERSION, "the patch clears metadata.resourceVersion")])
     if refusals := server.shape_refusals(without(patched, ownership.MANAGED_FIELDS), kind, strict=strict):
         known = server.shape_refusals(without(live, ownership.MANAGED_FIELDS), kind, strict=strict)
-        if fresh := [each for each in refusals if each not in known]:
+        if fresh := [refusal for refusal in refusals if refusal not in known]:
             return refuse(fresh)
     return server.update(put(patched, ("apiVersion",), live.get("apiVersion")), live, kind, manager, subresource)
 

@@ -7,20 +7,24 @@ from applylint.model.quantities import parse_quantity
 from applylint.model.refusal import Fault, Faults, invalid
 from applylint.model.selectors import may_select
 from applylint.paths import Json, Object, entries, get, mapping, text
-from applylint.unknown import is_unknown
+from applylint.unknown import holds_unknown, is_unknown
 
 
 def numbered(holder: Json, name: str) -> list[tuple[int, Object]]:
     """The maps in a list, each with its index."""
     found = holder.get(name) if type(holder) is dict else None
-    return [pair for pair in enumerate(found) if type(pair[1]) is dict] if type(found) is list else []
+    if type(found) is not list:
+        return []
+    return [(index, entry) for index, entry in enumerate(found) if type(entry) is dict]
 
 
 def _mounts(pod: Object, claims: list[str]) -> Faults:
     volumes = [*claims, *(volume.get("name") for _, volume in numbered(pod, "volumes"))]
     known = {name for name in volumes if isinstance(name, str)}
     listed = pod.get("volumes")
-    if any(map(is_unknown, [*volumes, *listed] if isinstance(listed, list) else [*volumes, listed])):
+    if is_unknown(listed) or any(map(is_unknown, volumes)):
+        return
+    if isinstance(listed, list) and any(map(is_unknown, listed)):
         return
     for group in ("containers", "initContainers"):
         for index, container in numbered(pod, group):
@@ -46,10 +50,15 @@ def _pod_spec(pod: Object) -> Faults:
         yield invalid(("ephemeralContainers",), "can only be added to a running Pod, through its subresource")
     if pod.get("dnsPolicy") == "None" and not get(pod, "dnsConfig", "nameservers"):
         yield invalid(("dnsConfig", "nameservers"), "is required where dnsPolicy is None")
-    for index, container in numbered(pod, "containers") if pod.get("hostNetwork") is True else ():
+    if pod.get("hostNetwork") is True:
+        yield from _host_ports(pod)
+
+
+def _host_ports(pod: Object) -> Faults:
+    for index, container in numbered(pod, "containers"):
         for position, port in numbered(container, "ports"):
-            numbers = port.get("hostPort"), port.get("containerPort")
-            if numbers[0] and numbers[0] != numbers[1] and not any(map(is_unknown, numbers)):
+            host_port, container_port = port.get("hostPort"), port.get("containerPort")
+            if host_port and host_port != container_port and not holds_unknown([host_port, container_port]):
                 yield invalid(
                     ("containers", index, "ports", position, "hostPort"),
                     "must equal containerPort on the host's network",
@@ -107,12 +116,8 @@ def _toleration(toleration: Object) -> Faults:
         yield invalid(("value",), "must be empty where the operator is Exists")
     if not toleration.get("key") and operator in (None, "", "Equal"):
         yield invalid(("operator",), "must be Exists where there is no key")
-    if toleration.get("tolerationSeconds") is not None and toleration.get("effect") in (
-        None,
-        "",
-        "NoSchedule",
-        "PreferNoSchedule",
-    ):
+    effect = toleration.get("effect")
+    if toleration.get("tolerationSeconds") is not None and effect in (None, "", "NoSchedule", "PreferNoSchedule"):
         yield invalid(("effect",), "must be NoExecute where tolerationSeconds is set")
 
 
@@ -194,7 +199,7 @@ def _strategy(strategy: Object) -> Faults:
 
 def _daemon_set_strategy(strategy: Object) -> Faults:
     amounts = {"maxSurge": 0, "maxUnavailable": 1}
-    amounts |= {name: each for name, each in mapping(strategy, "rollingUpdate").items() if each is not None}
+    amounts |= {name: amount for name, amount in mapping(strategy, "rollingUpdate").items() if amount is not None}
     if strategy.get("type") in (None, "", "RollingUpdate") and not any(map(is_unknown, amounts.values())):
         surge, unavailable = ("rollingUpdate", "maxSurge"), ("rollingUpdate", "maxUnavailable")
         if _is_zero(amounts["maxSurge"]) and _is_zero(amounts["maxUnavailable"]):

@@ -23,7 +23,9 @@ def main():
         histories = [generate.history(options.first_seed + number) for number in range(options.count)]
     else:
         seen = set()
-        histories = mined.histories([edit for each in options.repository for edit in mined.edits(each, seen)])
+        histories = mined.histories(
+            [edit for repository in options.repository for edit in mined.edits(repository, seen)]
+        )
     tally = Counter()
     with cluster() as env:
         api = Api(env)

@@ -53,7 +53,7 @@ class Api:
         spec = definition["spec"]
         for _ in range(100):
             served, _ = self.request("GET", f"/apis/{spec['group']}/{spec['versions'][0]['name']}")
-            if served and any(each["name"] == spec["names"]["plural"] for each in served["resources"]):
+            if served and any(resource["name"] == spec["names"]["plural"] for resource in served["resources"]):
                 return
             time.sleep(0.1)
         raise RuntimeError(f"{definition['metadata']['name']} was never served")

@@ -34,8 +34,8 @@ def objects(content):
         documents = json.loads(json.dumps(list(yaml.load_all(content, Loader))))
     except (yaml.YAMLError, TypeError, ValueError):
         return {}
-    named = ((text(each, "kind"), text(each, "metadata", "name"), each) for each in documents)
-    return {(kind, name): each for kind, name, each in named if kind and name and text(each, "apiVersion")}
+    named = ((text(document, "kind"), text(document, "metadata", "name"), document) for document in documents)
+    return {(kind, name): document for kind, name, document in named if kind and name and text(document, "apiVersion")}
 
 
 def changed_files(repository):
@@ -53,7 +53,7 @@ def changed_files(repository):
 
         for line in filter(None, lines):
             contents = [read(blob) for blob in line.split()[2:4]]
-            if all(b"apiVersion" in each and len(each) < 40_000 for each in contents):
+            if all(b"apiVersion" in content and len(content) < 40_000 for content in contents):
                 yield contents
 
 
@@ -78,10 +78,10 @@ def edits(repository, seen):
                 old
                 and old != new
                 and key[0] not in LEFT_OUT
-                and not any(has_placeholder(each) or is_shared(each) for each in (old, new))
+                and not any(has_placeholder(side) or is_shared(side) for side in (old, new))
             ):
                 shape = key[0], frozenset(changed_fields(old, new))
-                if shape not in seen and all(kind_of(each["apiVersion"], key[0]).built_in for each in (old, new)):
+                if shape not in seen and all(kind_of(side["apiVersion"], key[0]).built_in for side in (old, new)):
                     seen.add(shape)
                     yield old, new
 
@@ -107,7 +107,7 @@ def histories(pairs, prefix="e"):
             name = f"{prefix}{len(found)}"
             steps = []
             for verb, manifest in zip(verbs, (old, new), strict=True):
-                metadata = {key: each for key, each in mapping(manifest, "metadata").items() if key != "namespace"}
+                metadata = {key: value for key, value in mapping(manifest, "metadata").items() if key != "namespace"}
                 steps.append(
                     Step(verb, manifest | {"apiVersion": new["apiVersion"], "metadata": metadata | {"name": name}})
                 )

@@ -43,7 +43,7 @@ def values(field):
         return [{}, {name: example(field.fields[name]) for name in field.required}]
     if field.shape in ("list", "map"):
         inner = [values(field.element)[0], example(field.element)]
-        return [[], *([each] for each in inner)] if field.shape == "list" else [{}, {"cpu": inner[1]}]
+        return [[], *([value] for value in inner)] if field.shape == "list" else [{}, {"cpu": inner[1]}]
     return [] if field.time else ["", "other", *field.enum[:6]] if field.enum else VALUES[field.shape]
 
 

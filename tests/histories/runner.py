@@ -55,9 +55,15 @@ def play(api, histories, namespace, tally: Counter):
     for number in range(max(len(history.steps) for history in histories)):
         histories = [history for history in histories if number < len(history.steps)]
         # Only apply and create can write an object that is not there.
-        due = [each for each in histories if each.live or each.steps[number].verb in ("client", "server", "create")]
+        due = [
+            history
+            for history in histories
+            if history.live or history.steps[number].verb in ("client", "server", "create")
+        ]
         errors = send(api, [(history, history.steps[number]) for history in due], namespace)
-        stored = read_all(api, {(each.kind.api_version, each.kind.name): each.kind for each in due}, namespace)
+        stored = read_all(
+            api, {(history.kind.api_version, history.kind.name): history.kind for history in due}, namespace
+        )
         for history in due:
             step, error = history.steps[number], errors.get(history.name)
             real = stored.get((history.kind.api_version, history.kind.name, history.name))
@@ -112,7 +118,7 @@ def predict(step, live, kind):
     named = {"manager": step.manager} if step.manager else {}
     if step.verb == "client":
         outcome = verbs.client_apply(step.body, live, kind, **named)
-        if step.force and live and outcome.refusals and not any(each.in_patch for each in outcome.refusals):
+        if step.force and live and outcome.refusals and not any(refusal.in_patch for refusal in outcome.refusals):
             outcome = verbs.create(step.body, kind, manager=verbs.CLIENT_SIDE, save_config=True)
             if outcome.refusals:  # kubectl then creates the object that it deleted
                 restored = server.update(without(live, server.RESOURCE_VERSION), None, kind, verbs.CLIENT_SIDE)
@@ -190,7 +196,7 @@ def disagreement(real, error, predicted, refusals, before):
 
 
 def other_owners(real, predicted, ignored):
-    sides = [owners(each, ignored) if each else set() for each in (real, predicted)]
+    sides = [owners(side, ignored) if side else set() for side in (real, predicted)]
     if sides[0] == sides[1]:
         return None
     return f"only the server has {sorted(sides[0] - sides[1])[:3]}, only the model {sorted(sides[1] - sides[0])[:3]}"
