@@ -279,7 +279,10 @@ FEATURES = {
     ),
     "ports merge by number and protocol": (
         patched(thing("Service", "web", "spec: {ports: [{port: 53, protocol: UDP}]}"), SERVICE),
-        {("Service", "spec", "ports", n, "protocol"): each for n, each in enumerate(("UDP", "TCP", "TCP"))},
+        {
+            ("Service", "spec", "ports", index, "protocol"): protocol
+            for index, protocol in enumerate(("UDP", "TCP", "TCP"))
+        },
     ),
     "a port's patch is lost if it alone has a protocol": (
         patched(container_patch("ports: [{containerPort: 80, protocol: TCP, name: http}]")),
@@ -468,10 +471,10 @@ def test_feature(tmp_path, feature):
     files, expected = FEATURES[feature]
     build = builder(tmp_path, files).build(".")
     assert (build.faults, build.skipped, build.broken, build.unknown, build.incomplete) == ([], [], [], (), False)
-    last_of_kind = {each.kind: each.data for each in build.manifests}
+    last_of_kind = {manifest.kind: manifest.data for manifest in build.manifests}
     for key, value in expected.items():
         if key == "order":
-            assert [f"{each.kind}/{each.name}" for each in build.manifests] == value
+            assert [f"{manifest.kind}/{manifest.name}" for manifest in build.manifests] == value
         elif value is ABSENT:
             assert not has(last_of_kind[key[0]], *key[1:])
         else:
@@ -482,7 +485,7 @@ def test_feature(tmp_path, feature):
 @pytest.mark.real
 @pytest.mark.parametrize("feature", FEATURES)
 def test_feature_is_as_in_kustomize(tmp_path, feature):
-    ours = [each.data for each in builder(tmp_path, FEATURES[feature][0]).build(".").manifests]
+    ours = [manifest.data for manifest in builder(tmp_path, FEATURES[feature][0]).build(".").manifests]
     real = real_build(tmp_path)
     assert real.returncode == 0, real.stderr
     assert yaml.safe_dump(json.loads(json.dumps(ours))) == yaml.safe_dump(list(yaml.safe_load_all(real.stdout)))

@@ -94,7 +94,7 @@ patches:
     ],
 )
 def test_a_field_points_at_the_line_to_edit(tmp_path, kind, path, file, text):
-    [manifest] = [each for each in builder(tmp_path, LAYERED).build("prod").manifests if each.kind == kind]
+    [manifest] = [built for built in builder(tmp_path, LAYERED).build("prod").manifests if built.kind == kind]
     location = manifest.at(*path)
     assert (location.path, location.text[: len(text)]) == (file, text)
 
@@ -102,7 +102,7 @@ def test_a_field_points_at_the_line_to_edit(tmp_path, kind, path, file, text):
 def test_history_has_one_edit_for_each_patch_and_leaves_the_base_alone(tmp_path):
     kustomize = builder(tmp_path, LAYERED)
     versions = list(kustomize.build("prod").manifests[1].history())
-    patches = [each.edit for each in reversed(versions) if each.edit and each.edit.patch]
+    patches = [version.edit for version in reversed(versions) if version.edit and version.edit.patch]
     assert [(edit.kind, len(edit.patch)) for edit in patches] == [("strategic", 4), ("json", 3)]
     assert versions[-1].data == yaml.safe_load(WEB)
     assert list(kustomize.build("base").manifests[1].history())[-1] is versions[-1]
@@ -142,9 +142,9 @@ def test_an_overlay_given_as_data(tmp_path):
     assert get(web.data, *CONTAINER, "envFrom", 0, "configMapRef", "name") == settings.name
     assert web.data["metadata"]["annotations"] == {"a": "b"}
     assert (repr(web.at("metadata", "namespace")), repr(settings.at("data", "X"))) == ("flux.yaml:2:3", "flux.yaml:6:9")
-    assert [each.namespace for each in kustomize.overlay(".", plain[1:], document, ("spec",), fields).manifests] == [
-        "far"
-    ]
+    assert [
+        manifest.namespace for manifest in kustomize.overlay(".", plain[1:], document, ("spec",), fields).manifests
+    ] == ["far"]
 
 
 NO_TARGET = {"patch.yaml": thing("Service", "elsewhere")}
@@ -184,19 +184,19 @@ def test_what_is_not_reproduced_is_said_and_causes_no_fault(tmp_path, files, wor
     [skipped] = build.skipped
     assert words in skipped.reason
     assert (skipped.category, build.faults, build.incomplete, build.unknown) == ("kustomize", [], True, unknown)
-    assert "web" in [each.name for each in build.manifests]
+    assert "web" in [manifest.name for manifest in build.manifests]
 
 
 def test_vars_make_their_uses_unknown(tmp_path):
     build = builder(tmp_path, on_web("vars: [{name: HOST}]")).build(".")
-    assert [(each.path, each.line) for each in build.skipped] == [(K, 2)]
+    assert [(skip.path, skip.line) for skip in build.skipped] == [(K, 2)]
     assert build.unknown[0].pattern.findall("$(HOST) $(OTHER)") == ["$(HOST)"]
 
 
 def test_the_build_goes_on_after_a_broken_document(tmp_path):
     build = builder(tmp_path, on_web("namespace: a", "---\na: [\n" + SERVICE)).build(".")
-    assert [(each.location.path, each.limit) for each in build.broken] == [("web.yaml", False)]
-    assert ([each.namespace for each in build.manifests], build.faults) == (["a", "a"], [])
+    assert [(broken.location.path, broken.limit) for broken in build.broken] == [("web.yaml", False)]
+    assert ([manifest.namespace for manifest in build.manifests], build.faults) == (["a", "a"], [])
 
 
 def test_load_restrictions_can_be_lifted_but_not_past_the_repository(tmp_path):
@@ -205,7 +205,11 @@ def test_load_restrictions_can_be_lifted_but_not_past_the_repository(tmp_path):
     (tmp_path / "repo/a/link.yaml").symlink_to(tmp_path / "outside.yaml")
     entries = f"[../web.yaml, link.yaml, ../../outside.yaml, {tmp_path}/outside.yaml]"
     build = builder(tmp_path / "repo", {"a/" + K: f"resources: {entries}", "web.yaml": WEB}).build("a", True)
-    assert ([each.kind for each in build.manifests], build.faults, len(build.skipped)) == (["Deployment"], [], 3)
+    assert ([manifest.kind for manifest in build.manifests], build.faults, len(build.skipped)) == (
+        ["Deployment"],
+        [],
+        3,
+    )
 
 
 def test_a_cycle_gives_the_same_whichever_is_built_first(tmp_path):
@@ -214,7 +218,7 @@ def test_a_cycle_gives_the_same_whichever_is_built_first(tmp_path):
     shared = builder(tmp_path, files)
     for name, other in ("ab", "ba"):
         build = shared.build(name)
-        assert [each.name for each in build.manifests] == ["a", "b"]
+        assert [manifest.name for manifest in build.manifests] == ["a", "b"]
         assert [location.path for _, location in build.faults] == [f"{other}/{K}"]
 
 
@@ -284,7 +288,7 @@ def test_the_deepest_object_in_the_deepest_base_builds(tmp_path):
 )
 def test_no_message_has_a_secret(tmp_path, settings):
     build = builder(tmp_path, on_web(settings, env="hunter2\nhunter2")).build(".")
-    reasons = [reason for reason, _ in build.faults] + [each.reason for each in build.skipped]
+    reasons = [reason for reason, _ in build.faults] + [skip.reason for skip in build.skipped]
     assert reasons
     assert "hunter2" not in str(reasons)
 
@@ -316,4 +320,4 @@ def test_a_wrong_value_anywhere_raises_nothing(tmp_path, feature, rounds=12):
         build = kustomize.build(".")
         assert build.incomplete == bool(build.faults or build.skipped or build.broken)
         for manifest in build.manifests:
-            assert all(manifest.at(*each).line > 0 for each in paths_in(manifest.data))
+            assert all(manifest.at(*field).line > 0 for field in paths_in(manifest.data))

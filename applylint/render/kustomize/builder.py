@@ -1,4 +1,4 @@
-"""The way in. Whatever transforms objects is imported only when a build is asked for."""
+"""The entry point for kustomize builds. The modules that transform objects are imported on the first build."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property

@@ -11,13 +11,13 @@ from applylint.render.kustomize.resources import Id, Resource
 from applylint.render.kustomize.settings import Setting, scalar_text
 from applylint.render.kustomize.state import BuildLimitError, FaultError, MisfitError
 
-# What a setter is given for a field that is being made.
+# The old value that a setter gets for a field that does not exist yet.
 NEW: Any = object()
 Setter: TypeAlias = Callable[[Json, Path], Json]
 
 
 class Gvk(NamedTuple):
-    """Empty parts match anything."""
+    """A group, version and kind. An empty part matches anything."""
 
     group: str = ""
     version: str = ""
@@ -41,7 +41,7 @@ def gvk_in(setting: Setting) -> Gvk:
 
 
 def specs_in(setting: Setting) -> Specs:
-    return tuple(FieldSpec(gvk_in(each), each["path"].text, bool(each["create"])) for each in setting)
+    return tuple(FieldSpec(gvk_in(spec), spec["path"].text, bool(spec["create"])) for spec in setting)
 
 
 def merge_specs(kept: Specs, incoming: Iterable[FieldSpec]) -> Specs:
@@ -52,7 +52,7 @@ def merge_specs(kept: Specs, incoming: Iterable[FieldSpec]) -> Specs:
         by_path.setdefault(spec.path, []).append(spec)
     for spec in incoming:
         rivals = by_path.setdefault(spec.path, [])
-        if (rival := next((each for each in rivals if spec.gvk.selects(each.gvk)), None)) is None:
+        if (rival := next((known for known in rivals if spec.gvk.selects(known.gvk)), None)) is None:
             merged.append(spec)
             rivals.append(spec)
         elif rival.create != spec.create:

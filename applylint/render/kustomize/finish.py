@@ -40,14 +40,18 @@ def finish(state: BuildState, configuration: Configuration, root: Setting | None
         if root["buildMetadata"]:
             state.skip("the labels and annotations of `buildMetadata` are not added", root["buildMetadata"].at())
     manifests = [resource.manifest for resource in resources]
-    if notes.custom_schema and any(old.edit and old.edit.kind == "strategic" for m in manifests for old in m.history()):
+    if notes.custom_schema and any(map(_was_merged, manifests)):
         notes.unknown[EVERYTHING] = None
     incomplete = bool(notes.skipped or notes.faults or notes.broken or notes.unknown or notes.lacks_objects)
     return Build(manifests, [*notes.skipped], [*notes.faults], [*notes.broken], incomplete, (*notes.unknown,))
 
 
+def _was_merged(manifest: Manifest) -> bool:
+    return any(version.edit and version.edit.kind == "strategic" for version in manifest.history())
+
+
 def _clean_annotations(state: BuildState, resource: Resource) -> None:
-    """Taking its own annotations out, kustomize turns the others into strings and drops an empty map."""
+    """Remove kustomize's internal annotations. As it does so, it turns the others into strings and drops `{}`."""
     data = resource.manifest.data
     if has(data, *_ANNOTATIONS):
         pairs = {
@@ -59,11 +63,12 @@ def _clean_annotations(state: BuildState, resource: Resource) -> None:
 
 def _refuse_repeated_keys(state: BuildState, manifest: Manifest) -> None:
     document, depth = manifest.document, len(manifest.prefix)
-    for quirk in document.quirks if document else ():
+    if document is None:
+        return
+    for quirk in document.quirks:
         path = quirk.path[depth:]
         if quirk.kind != "duplicate-key" or quirk.path[:depth] != manifest.prefix or path[:2] == _ANNOTATIONS:
             continue
-        assert document is not None
         place = document.place(quirk.offset, quirk.offset + len(str(quirk.path[-1])))
         if manifest.parent is None:
             state.fault("a key is repeated, which kustomize refuses", place)

@@ -57,9 +57,9 @@ def generate(state: BuildState, kind: str, entry: Setting, shared: Setting) -> N
                 setting = holder[str(option[0])]
                 if setting and (len(option) == 1 or option[1] in setting.pairs):
                     return setting.at(*option[1:])
-        return (
-            entry[str(option[0])].at() if option in (("type",), ("namespace",)) and entry[str(option[0])] else name.at()
-        )
+        if option in (("type",), ("namespace",)) and (setting := entry[str(option[0])]):
+            return setting.at()
+        return name.at()
 
     resource = Resource(Manifest(data, Edit("transform", locate)))
     resource.generated = True
@@ -70,7 +70,9 @@ def generate(state: BuildState, kind: str, entry: Setting, shared: Setting) -> N
 def _pairs(state: BuildState, entry: Setting, name_at: Callable[[], Location], *, secret: bool) -> dict[str, _Pair]:
     pairs: dict[str, _Pair] = {}
     content = Rewrite(keys=("data",), files=(entry.document.place(0, 0).path,))
-    environments = [*entry["envs"], *([entry["env"]] if entry["env"] else [])]
+    environments = list(entry["envs"])
+    if entry["env"]:
+        environments.append(entry["env"])
     for reader, settings in ((_env_file, environments), (_literal, entry["literals"]), (_file, entry["files"])):
         for setting in settings:
             # Findings show the line that they point at, so they never point at a Secret's value.
@@ -130,25 +132,27 @@ def _absorb(state: BuildState, new: Resource, behavior: str, locate: Callable[[P
             raise MisfitError(f"{new.id} exists already, so its generator needs `behavior: merge` or `replace`")
         state.add(new, new.manifest.at)
         return
-    if len(found) != 1:
-        amount = "several objects that are or were" if found else "no"
-        raise (MisfitError if found else AbsentError)(
-            f"the generator cannot {behavior}: the build has {amount} {new.id}"
-        )
-    old, data = found[0].manifest, dict(new.manifest.data)
+    if not found:
+        raise AbsentError(f"the generator cannot {behavior}: the build has no {new.id}")
+    if len(found) > 1:
+        raise MisfitError(f"the generator cannot {behavior}: the build has several objects that are or were {new.id}")
+    [existing] = found
+    old, data = existing.manifest, dict(new.manifest.data)
     metadata = {"name": old.name} | ({"namespace": old.namespace} if old.namespace else {})
     data["metadata"] = metadata | {
         field: pairs
         for field in ("labels", "annotations")
         if (pairs := as_strings(old, "metadata", field) | as_strings(new.manifest, "metadata", field))
     }
-    for field in ("data", "binaryData") if behavior == "merge" else ():
-        inherited = {key: "" if old.data[field][key] is None else text for key, text in as_strings(old, field).items()}
-        if pairs := inherited | data.pop(field, {}):
-            data[field] = pairs
-    found[0].hashed &= new.hashed
+    if behavior == "merge":
+        for field in ("data", "binaryData"):
+            texts = as_strings(old, field)
+            inherited = {key: "" if old.data[field][key] is None else text for key, text in texts.items()}
+            if pairs := inherited | data.pop(field, {}):
+                data[field] = pairs
+    existing.hashed &= new.hashed
     if not same(data, old.data):
-        state.change(found[0], data, Edit("transform", locate))
+        state.change(existing, data, Edit("transform", locate))
 
 
 def add_hash(state: BuildState, resource: Resource) -> None:
@@ -156,7 +160,8 @@ def add_hash(state: BuildState, resource: Resource) -> None:
     content = {"kind": kind, "name": "", "data": data["data"] if isinstance(data.get("data"), dict) else ""}
     if kind == "Secret":
         content["type"] = scalar_text(data.get("type"))
-    if isinstance(data.get(extra := "stringData" if kind == "Secret" else "binaryData"), dict):
+    extra = "stringData" if kind == "Secret" else "binaryData"
+    if isinstance(data.get(extra), dict):
         content[extra] = data[extra]
     text = json.dumps(content, ensure_ascii=False, separators=(",", ":"), sort_keys=True).translate(_GO_ESCAPES)
     digest = sha256(text.encode(errors="replace")).hexdigest()[:10].translate(_HASH_LETTERS)

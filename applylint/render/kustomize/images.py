@@ -14,12 +14,14 @@ from applylint.source import Location
 
 _TAG = re.compile(r"[a-zA-Z0-9_.{}-]*")
 _DIGEST = re.compile(f"sha256:{_TAG.pattern}")
-# A name is a regular expression, though hardly anyone means it as one. These have no sign but the dot.
+# A name is a regular expression, though hardly anyone means it as one. A plain one has no special character but `.`.
 _PLAIN_NAME = re.compile(r"[\w./:@-]*")
 
 
 def set_images(state: BuildState, entries: list[Setting], specs: Specs) -> None:
-    """All entries at once, so that each object is searched only once."""
+    """Apply all the entries together, so that each object is searched for images only once."""
+    if not entries:
+        return
     names = [entry["name"].text for entry in entries]
     patterns = [index for index, name in enumerate(names) if not _PLAIN_NAME.fullmatch(name)]
     plain: dict[str, list[int]] = {}
@@ -33,19 +35,24 @@ def set_images(state: BuildState, entries: list[Setting], specs: Specs) -> None:
             tried = [(index, stem) for stem in stems for index in (*plain.get(_outline(stem), ()), *patterns)]
             state.budget.spend(len(tried) // 10)
             fitting[image] = [
-                n for n, stem in tried if names[n] == stem or (names[n] and matches(state.budget, names[n], stem))
+                index
+                for index, stem in tried
+                if names[index] == stem or (names[index] and matches(state.budget, names[index], stem))
             ]
         return fitting[image]
 
-    for resource in state.pool if entries else ():
+    for resource in state.pool:
         if resource.id.kind == "CustomResourceDefinition":
             continue
         state.budget.spend(1)
         data, paths = _image_fields(resource, specs)
         state.transform(resource, data)
         done = -1
-        while later := [n for path in paths for n in entries_for(scalar_text(get(data, *path))) if n > done]:
-            entry = entries[done := min(later)]
+        while later := [
+            index for path in paths for index in entries_for(scalar_text(get(data, *path))) if index > done
+        ]:
+            done = min(later)
+            entry = entries[done]
             state.budget.spend((len(later) + len(paths)) // 10)
             for path in paths:
                 image = scalar_text(get(data, *path))
@@ -56,7 +63,7 @@ def set_images(state: BuildState, entries: list[Setting], specs: Specs) -> None:
 
 
 def _outline(name: str) -> str:
-    """Equal for a plain name and each image that it may match, if its dots stand for punctuation."""
+    """The name with all punctuation as dots: a key that a plain name shares with the images that it may match."""
     return re.sub(r"[\W_]", ".", name)
 
 
@@ -65,7 +72,7 @@ def _place(entry: Setting, _: Path) -> Location:
 
 
 def _image_fields(resource: Resource, specs: Specs) -> tuple[Object, list[Path]]:
-    """A field that both the search and a spec find is listed twice: kustomize really adds a `tagSuffix` twice."""
+    """The paths of the images. One that a spec also finds is listed twice, as kustomize adds a `tagSuffix` twice."""
     paths = list(_container_images(resource.manifest.data, ()))
 
     def note(value: Json, path: Path) -> Json:
@@ -77,11 +84,14 @@ def _image_fields(resource: Resource, specs: Specs) -> tuple[Object, list[Path]]
 
 
 def _container_images(value: Json, path: Path) -> Iterator[Path]:
-    for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
+    children = value.items() if isinstance(value, dict) else enumerate(value)
+    for step, inner in children:
         if isinstance(inner, dict | list):
             yield from _container_images(inner, (*path, step))
             if step in ("containers", "initContainers") and isinstance(inner, list):
-                yield from ((*path, step, n, "image") for n, each in enumerate(inner) if get(each, "image"))
+                yield from (
+                    (*path, step, index, "image") for index, container in enumerate(inner) if get(container, "image")
+                )
 
 
 def _stems(image: str) -> list[str]:

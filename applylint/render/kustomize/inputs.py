@@ -11,7 +11,7 @@ _PLUGIN_LISTS = ("generators", "transformers", "validators")
 
 
 class Inputs(NamedTuple):
-    # Also those that are named and missing. A missing folder is listed here too, since nothing says that it is one.
+    # Includes the paths that are named but missing, since nothing says whether those are files or folders.
     files: frozenset[str]
     folders: frozenset[str]
     component: bool
@@ -34,7 +34,7 @@ class InputFinder:
         seen, pending = {start}, [start]
         while pending:
             folder = pending.pop()
-            direct = self._named_in(folder) if with_plugins else self._sorted(folder, self._entries(folder))
+            direct = self._named_in(folder) if with_plugins else self._classified(folder, self._entries(folder))
             files |= direct.files
             pending += direct.folders - seen
             seen |= direct.folders
@@ -45,7 +45,7 @@ class InputFinder:
             entries = self._entries(folder)
             for plugin in self._plugins(folder):
                 entries += _plugin_entries(plugin)
-            self._direct[folder] = self._sorted(folder, entries)
+            self._direct[folder] = self._classified(folder, entries)
         return self._direct[folder]
 
     def _kustomization(self, folder: str) -> list[Setting]:
@@ -53,20 +53,21 @@ class InputFinder:
         return read_leniently(self._tree, paths[0], "settings")[:1] if paths else []
 
     def _is_component(self, folder: str) -> bool:
-        return any(each["kind"].text == "Component" for each in self._kustomization(folder))
+        return any(root["kind"].text == "Component" for root in self._kustomization(folder))
 
     def _entries(self, folder: str) -> list[str]:
         own = [path.rpartition("/")[2] for path in kustomizations_in(self._tree, folder)] or ["kustomization.yaml"]
-        return own + [entry for each in self._kustomization(folder) for entry in _kustomization_entries(each)]
+        return own + [entry for root in self._kustomization(folder) for entry in _kustomization_entries(root)]
 
-    def _sorted(self, folder: str, entries: list[str]) -> Inputs:
+    def _classified(self, folder: str, entries: list[str]) -> Inputs:
         """Tell files from folders, and follow links."""
         files, folders = set(), set()
         for entry in entries:
             if not entry or "\n" in entry or (path := join(folder, entry)) is None:
                 continue
             if (real := self._tree.resolve(path)) is None:
-                files |= set() if is_remote(entry) else {path}
+                if not is_remote(entry):
+                    files.add(path)
             elif real in self._tree.files:
                 files |= {path, real}
             else:
@@ -75,13 +76,13 @@ class InputFinder:
 
     def _plugins(self, folder: str) -> Iterator[Setting]:
         """The generators and transformers that are given as objects. Their paths count from `folder`."""
-        for entry in (entry for each in self._kustomization(folder) for key in _PLUGIN_LISTS for entry in each[key]):
+        for entry in (entry for root in self._kustomization(folder) for key in _PLUGIN_LISTS for entry in root[key]):
             if entry.is_inline:
                 found = entry.embedded("kustomize")
-                yield from (Setting(each.data, each) for each in found if isinstance(each, Document))
+                yield from (Setting(document.data, document) for document in found if isinstance(document, Document))
                 continue
-            named = self._sorted(folder, [entry.text])
-            for path in named.files.union(*(self._reach(each, with_plugins=False).files for each in named.folders)):
+            named = self._classified(folder, [entry.text])
+            for path in named.files.union(*(self._reach(inner, with_plugins=False).files for inner in named.folders)):
                 yield from read_leniently(self._tree, path, "kustomize")
 
 

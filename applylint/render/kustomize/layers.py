@@ -26,7 +26,7 @@ _STEPS_FOR_A_FOLDER = 60
 
 
 class _Layer(BuildState):
-    """A run, with what says whether its result holds under another overlay too."""
+    """The state of one kustomization, with the facts that decide whether another overlay can reuse it."""
 
     def __init__(self, tree: Tree, folder: str, unrestricted: bool, budget: BuildBudget) -> None:
         super().__init__(tree, folder, unrestricted, budget)
@@ -83,10 +83,10 @@ class Layers:
             if below is not None:
                 top.configuration = below.layer.configuration
                 top.notes.inherit(below.layer.notes)
-                resources = [each.copy() for each in below.layer.pool]
+                resources = [resource.copy() for resource in below.layer.pool]
             else:
                 given = self.build(folder, unrestricted).manifests if manifests is None else manifests
-                resources = [Resource(each) for each in given]
+                resources = [Resource(manifest) for manifest in given]
             for resource in resources:
                 top.add(resource, resource.manifest.at)
             self._apply(top, root, (folder,))
@@ -104,7 +104,7 @@ class Layers:
             return Build([], [], [], [Broken(str(error), at(), "", limit=True)], True, ())
 
     def _base(self, outer: _Layer, folder: str, stack: tuple[str, ...]) -> _Layer:
-        """A folder's layer. A kept one costs what it first did, so that limits do not depend on the order of builds."""
+        """A folder's layer. Reusing one is charged like building it, so that limits do not depend on build order."""
         key, budget = (folder, outer.unrestricted), outer.budget
         kept = self._kept.get(key)
         if kept and len(stack) + kept.height <= limits.KUSTOMIZE_DEPTH and not _holds_any(kept.layer.folders, stack):
@@ -135,20 +135,10 @@ class Layers:
             layer.fault(f"{folder} has more than one kustomization file", start)
         root = None
         with layer.attempt(lambda: start, EVERYTHING, brings_objects=True):
-            root = next((Setting(each.data, each) for each in layer.sound(found)), None)
-            if root is not None and (
-                misfits := list(islice(shapes.misfits(root, shapes.KUSTOMIZATION, strict=True), 20))
-            ):
-                for reason, location in misfits:
-                    if BLANK.search(location.text):
-                        layer.skip("a placeholder stands where kustomize needs another type", location)
-                    else:
-                        layer.fault(reason, location)
-                raise FaultError("")
-        fields = root.value.items() if root is not None and isinstance(root.value, dict) else ()
-        if not found or (
-            fields and all(value in (None, "") for key, value in fields if key not in ("apiVersion", "kind"))
-        ):
+            root = next((Setting(document.data, document) for document in layer.sound(found)), None)
+            if root is not None:
+                _check_shape(layer, root)
+        if not found or (root is not None and _sets_nothing(root)):
             layer.fault("the kustomization is empty", start)
         if root is not None:
             kind = root["kind"].text or "Kustomization"
@@ -216,8 +206,9 @@ class Layers:
     def _run_plugins(self, layer: _Layer, root: Setting, key: str, stack: tuple[str, ...]) -> None:
         if not root[key]:
             return
-        unknown, generating = ((), True) if key == "generators" else ((EVERYTHING,), False)
-        # They are gathered as resources are, so a folder may build them. Inline ones run first.
+        generating = key == "generators"
+        unknown = () if generating else (EVERYTHING,)
+        # Plugins are gathered like resources, so an entry may be a folder that builds them. Inline ones run first.
         plugins = _Layer(self._tree, layer.folder, layer.unrestricted, layer.budget)
         for entry in sorted(root[key], key=lambda entry: not entry.is_inline):
             with plugins.attempt(entry.at, *unknown, brings_objects=generating):
@@ -235,13 +226,31 @@ class Layers:
                 steps.run_plugin(layer, key, resource.manifest)
 
 
+def _check_shape(layer: _Layer, root: Setting) -> None:
+    """Note the first fields that kustomize refuses. If there are any, the step fails."""
+    misfits = list(islice(shapes.misfits(root, shapes.KUSTOMIZATION, strict=True), 20))
+    for reason, location in misfits:
+        if BLANK.search(location.text):
+            layer.skip("a placeholder stands where kustomize needs another type", location)
+        else:
+            layer.fault(reason, location)
+    if misfits:
+        raise FaultError("")
+
+
+def _sets_nothing(root: Setting) -> bool:
+    if not root or not isinstance(root.value, dict):
+        return False
+    return all(value in (None, "") for key, value in root.value.items() if key not in ("apiVersion", "kind"))
+
+
 def _enter(layer: _Layer, entry: Setting, stack: tuple[str, ...]) -> str:
     """The folder that an entry names. Kustomize takes any folder above one that it came through for a cycle."""
     folder = layer.resolve(entry.text)
     if folder in layer.tree.files:
         raise FaultError(f"`{entry.text}` is a file, where a folder is needed")
     layer.folders.add(folder)
-    if any(lies_under(each, folder) for each in stack):
+    if any(lies_under(outer, folder) for outer in stack):
         layer.cyclic = True
         raise FaultError(f"`{entry.text}` makes a cycle: it is, or holds, a kustomization that includes it")
     return folder

@@ -83,7 +83,7 @@ def _schema_of(value: Json) -> Schema | None:
 
 
 def by_merge_keys(data: Json, path: Path) -> Path:
-    """A path whose steps into merged lists go by key, and so also fit the patch and the object before it."""
+    """The path with keys for its indexes into merged lists, so that it also fits the patch and the old object."""
     steps, schema = [], _schema_of(data) or {}
     for step in path:
         data = get(data, step)
@@ -135,11 +135,12 @@ class Merge:
         elif "$patch" in new:
             directive, is_added = _directive(new), old is new
             new = {name: value for name, value in new.items() if name != "$patch"}
-            old = new if is_added or directive == "replace" else old
+            if is_added or directive == "replace":
+                old = new
         if directive == "delete":
             return ABSENT
         if schema is None and "kind" in old:
-            # Also an object that lies inside one of an unknown kind.
+            # Kustomize also recognizes an object that is nested in one of an unknown kind.
             schema = _schema_of(old)
         merged = {}
         self._fields_seen += len(old)
@@ -153,13 +154,16 @@ class Merge:
         return old if unchanged else merged
 
     def _list(self, old: Json, new: Json, schema: Schema, path: Path) -> Json:
-        is_added, new = old is new, [] if new is ABSENT else new
+        is_added = old is new
+        if new is ABSENT:
+            new = []
         marked = next((entry for entry in new if isinstance(entry, dict) and "$patch" in entry), {})
         if len(marked) == 1:
             if (directive := _directive(marked)) == "delete":
                 return ABSENT
             new = [entry for entry in new if get(entry, "$patch") != directive]
-            old = new if is_added or directive == "replace" else old
+            if is_added or directive == "replace":
+                old = new
         return self._entries(old, new, schema, path)
 
     def _entries(self, old: list[Json], new: list[Json], schema: Schema, path: Path) -> list[Json]:
@@ -180,7 +184,8 @@ class Merge:
             if any(not scalar_text(get(entry, keys[0])) or "$patch" in entry for entry in old):
                 self._doubt(path, f"an entry that has no `{keys[0]}`, or a `$patch` with nothing to apply to")
             merged = self._partly_keyed(old, new, _completed(wanted), schema, path)
-        return old if len(merged) == len(old) and all(a is b for a, b in zip(merged, old, strict=True)) else merged
+        unchanged = len(merged) == len(old) and all(after is before for after, before in zip(merged, old, strict=True))
+        return old if unchanged else merged
 
     def _doubt(self, path: Path, cause: str) -> None:
         unknown = Rewrite(keys=tuple(step for step in path if isinstance(step, str)))
@@ -188,7 +193,7 @@ class Merge:
         self._state.skip(f"`{spell(path)}` has {cause}, so kustomize may merge it differently", place, unknown)
 
     def _fully_keyed(self, old: Json, new: Json, keys: _Values, schema: Schema, path: Path) -> list[Json]:
-        """Every entry has each key that any has."""
+        """Merge two lists whose entries all have the same merge keys."""
         patches: dict[_Values, Json] = {}
         for entry in new:
             patches.setdefault(tuple(scalar_text(entry[key]) for key in keys), entry)
@@ -210,12 +215,14 @@ class Merge:
         return [entry for entry in merged.values() if entry is not ABSENT]
 
     def _partly_keyed(self, old: Json, new: Json, rows: list[dict[str, str]], schema: Schema, path: Path) -> list[Json]:
-        """Some entry lacks a key, most often `protocol`. Kustomize then loses patches and entries, as this does."""
+        """Merge where an entry lacks a key, most often `protocol`. Like kustomize, this loses patches and entries."""
         kept = list(enumerate(old))
         merged: list[Json] = []
         for row in rows:
             given = {key: value for key, value in row.items() if value} or row
-            slot = next((n for n, (_, entry) in enumerate(kept) if _has(entry, given, exactly=True)), None)
+            slot = next(
+                (position for position, (_, entry) in enumerate(kept) if _has(entry, given, exactly=True)), None
+            )
             patch = next((entry for entry in new if _has(entry, given, exactly=True)), ABSENT)
             index, entry = (0, ABSENT) if slot is None else kept[slot]
             value = self._merge(entry, patch, schema, (*path, index))
@@ -231,24 +238,28 @@ class Merge:
             if not row:
                 merged = []
             elif len(rows[0]) > 1:
-                merged = [each for each in merged if not _has(each, row)]
-            merged = _set(merged, entry, row) if entry else merged
+                merged = [other for other in merged if not _has(other, row)]
+            if entry:
+                merged = _set(merged, entry, row)
         return merged
 
 
 def _completed(rows: list[dict[str, str]]) -> list[dict[str, str]]:
     """Give a row that lacks a key the value of one that agrees with it otherwise."""
-    for first in range(len(rows) if len(rows[0]) > 1 else 0):
+    if len(rows[0]) < 2:
+        return rows
+    for first in range(len(rows)):
         one = rows[first]
         for second, other in enumerate(rows):
             pairs = [(one[key], other[key]) for key in one]
-            if any(a == b for a, b in pairs) and not any(a and b and a != b for a, b in pairs):
+            agree = any(ours == theirs for ours, theirs in pairs)
+            if agree and not any(ours and theirs and ours != theirs for ours, theirs in pairs):
                 rows[first] = rows[second] = {key: one[key] or other[key] for key in one}
     return rows
 
 
 def _has(entry: Json, row: dict[str, str], *, exactly: bool = False) -> bool:
-    """Unless `exactly`, an empty value stands for any."""
+    """Whether the entry has these merge keys' values. Unless `exactly`, an empty value matches any."""
     return isinstance(entry, dict) and all(
         key in entry and (scalar_text(entry[key]) == value or not (value or exactly)) for key, value in row.items()
     )
@@ -261,7 +272,9 @@ def _set(entries: list[Json], value: Json, row: dict[str, str]) -> list[Json]:
 
 
 def _shape(value: Json) -> str:
-    return "a map" if isinstance(value, dict) else "a list" if isinstance(value, list) else "a single value"
+    if isinstance(value, dict):
+        return "a map"
+    return "a list" if isinstance(value, list) else "a single value"
 
 
 def _directive(holder: Json) -> str:

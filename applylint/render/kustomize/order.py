@@ -15,7 +15,9 @@ _LAST = "MutatingWebhookConfiguration ValidatingWebhookConfiguration"
 
 
 def _positions(first: Sequence[str], last: Sequence[str]) -> dict[str, int]:
-    return {kind: n for n, kind in enumerate(first, -len(first))} | {kind: n for n, kind in enumerate(last, 1)}
+    """Negative for the kinds that come first and positive for the last ones. Any other kind has position 0."""
+    numbered = (*enumerate(first, -len(first)), *enumerate(last, 1))
+    return {kind: position for position, kind in numbered}
 
 
 _LEGACY = _positions(_FIRST.split(), _LAST.split())
@@ -23,12 +25,14 @@ _LEGACY = _positions(_FIRST.split(), _LAST.split())
 
 def rank(group: str, version: str, kind: str, positions: dict[str, int] = _LEGACY) -> tuple[int, str]:
     # A `~` sorts after every letter. The core Namespace alone comes before its namesakes.
-    group = group or ("" if kind == "Namespace" else "~G")
-    return positions.get(kind, 0), f"{group or ' '}_{version or '~V'}_{kind or '~K'}"
+    if not group:
+        group = " " if kind == "Namespace" else "~G"
+    return positions.get(kind, 0), f"{group}_{version or '~V'}_{kind or '~K'}"
 
 
 def ordered(resources: list[Resource], options: Setting) -> list[Resource]:
-    order, custom = "legacy" if options.value is None else options["order"].text, options["legacySortOptions"]
+    order = "legacy" if options.value is None else options["order"].text
+    custom = options["legacySortOptions"]
     if order == "fifo" and custom.value is None:
         return resources
     if order != "legacy":
@@ -36,12 +40,12 @@ def ordered(resources: list[Resource], options: Setting) -> list[Resource]:
     positions = _LEGACY
     if custom.value is not None:
         positions = _positions(
-            [each.text for each in custom["orderFirst"]], [each.text for each in custom["orderLast"]]
+            [kind.text for kind in custom["orderFirst"]], [kind.text for kind in custom["orderLast"]]
         )
     return sorted(
         resources,
-        key=lambda each: (
-            rank(each.id.group, each.id.version, each.id.kind, positions),
-            f"{each.manifest.namespace or '~X'}|{each.id.name or '~N'}",
+        key=lambda resource: (
+            rank(resource.id.group, resource.id.version, resource.id.kind, positions),
+            f"{resource.manifest.namespace or '~X'}|{resource.id.name or '~N'}",
         ),
     )

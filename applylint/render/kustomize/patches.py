@@ -9,7 +9,7 @@ from applylint.manifests.scalars import Dialect
 from applylint.model.patches import PatchError, json_patch
 from applylint.paths import Json, Object, Path, by_name, get, has, mapping, put, same, text, without
 from applylint.render.kustomize.merge import ABSENT, Merge, by_merge_keys
-from applylint.render.kustomize.resources import Resource, id_of
+from applylint.render.kustomize.resources import Id, Resource, id_of
 from applylint.render.kustomize.settings import Setting
 from applylint.render.kustomize.spelling import as_strings, manifests_in
 from applylint.render.kustomize.state import AbsentError, BuildState, FaultError, MisfitError
@@ -21,7 +21,7 @@ _ANNOTATIONS = ("metadata", "annotations")
 
 
 def apply_patch(state: BuildState, entry: Setting) -> None:
-    """An entry of `patches`, which holds either sort."""
+    """An entry of `patches`, which holds a strategic patch or a JSON patch."""
     found = list(state.sound(_read(state, entry["path"], entry["patch"], "kustomize", trim=True)))
     target, options = entry["target"], entry["options"]
     if found and isinstance(found[0].data, list):
@@ -43,11 +43,10 @@ def apply_patch(state: BuildState, entry: Setting) -> None:
 
 def apply_strategic(state: BuildState, entry: Setting, *, inline: bool = False) -> None:
     """An entry of `patchesStrategicMerge`."""
-    found = (
-        entry.embedded("kustomize")
-        if inline or entry.is_inline or not entry.text
-        else state.read(state.file(entry), "kustomize")
-    )
+    if inline or entry.is_inline or not entry.text:
+        found = entry.embedded("kustomize")
+    else:
+        found = state.read(state.file(entry), "kustomize")
     for patch in _strategic_patches(state, list(state.sound(found))):
         if resource := _named_by(state, patch):
             _merge(state, resource, patch, ("labels", "annotations"), set())
@@ -70,30 +69,40 @@ def _read(
 
 def _strategic_patches(state: BuildState, found: list[Document]) -> list[Manifest]:
     for document in found:
-        if quirk := next((each for each in document.quirks if each.kind == "duplicate-key"), None):
-            place = document.place(quirk.offset, quirk.offset)
+        if repeat := next((quirk for quirk in document.quirks if quirk.kind == "duplicate-key"), None):
+            place = document.place(repeat.offset, repeat.offset)
             state.skip("a patch repeats a key, and kustomize may take the first or fail", place, EVERYTHING)
     return list(manifests_in(iter(found), patches=True))
 
 
 def _named_by(state: BuildState, patch: Manifest) -> Resource | None:
-    """The one object that a patch without `target` names. Where there is none, no other object is in doubt."""
+    """The one object that a patch without `target` names. If there is none, that makes no other object unknown."""
     wanted = id_of(patch)
     with state.attempt(patch.at):
         if len(found := state.pool.known_as(wanted)) > 1:
             raise MisfitError(f"the patch fits several objects that are or were {wanted}")
         if found:
             return found[0]
-        near = next(
-            (each for one in state.pool.named(wanted.name) for each in one.ids if each[2:4] == wanted[2:4]), None
-        )
-        hint = "" if near is None else " with this apiVersion" if near[:2] != wanted[:2] else " in this namespace"
-        raise AbsentError(f"the patch has no target: the build has no {wanted}{hint}")
+        raise AbsentError(f"the patch has no target: the build has no {wanted}{_near_miss(state, wanted)}")
     return None
 
 
+def _near_miss(state: BuildState, wanted: Id) -> str:
+    """How an object of the same kind and name differs from the wanted one, as the end of a sentence."""
+    for resource in state.pool.named(wanted.name):
+        for near in resource.ids:
+            if (near.kind, near.name) == (wanted.kind, wanted.name):
+                same_version = (near.group, near.version) == (wanted.group, wanted.version)
+                return " in this namespace" if same_version else " with this apiVersion"
+    return ""
+
+
 def _merge(state: BuildState, resource: Resource, patch: Manifest, as_text: tuple[str, ...], free: set[str]) -> None:
-    """`as_text` names the maps that kustomize rewrites on this route, so that a `null` in them deletes nothing."""
+    """Apply a strategic patch to one object.
+
+    `as_text` names the patch's metadata maps that kustomize turns into strings first, so that a `null` in them deletes
+    nothing. `free` holds `name` or `kind` if the patch may change it.
+    """
     before, content = resource.manifest, patch.data
     state.budget.write(content)
     for field in as_text:
@@ -123,7 +132,7 @@ def _merge(state: BuildState, resource: Resource, patch: Manifest, as_text: tupl
 
 def _drops_annotations(patch: Object) -> bool:
     """Whether the patch wipes out the annotations, and kustomize's own with them."""
-    replaced = any(get(patch, *_ANNOTATIONS[:n], "$patch") in ("replace", "delete") for n in range(3))
+    replaced = any(get(patch, *_ANNOTATIONS[:depth], "$patch") in ("replace", "delete") for depth in range(3))
     return replaced or (has(patch, *_ANNOTATIONS) and get(patch, *_ANNOTATIONS) is None)
 
 
@@ -135,26 +144,29 @@ def _in_strategic(before: Manifest, after: Object, patch: Manifest, path: Path) 
 
 
 def _apply_operations(state: BuildState, path: Setting, inline: Setting, target: Setting, *, older: bool) -> None:
-    """The `older` field, `patchesJson6902`, does not trim the text, and references do not follow its renames."""
+    """Apply a JSON patch. In the `older` field, `patchesJson6902`, text is not trimmed nor renames followed."""
     found = list(state.sound(_read(state, path, inline, "settings", trim=not older)))
-    if not found or not isinstance(found[0].data, list) or not all(isinstance(each, dict) for each in found[0].data):
+    operations = found[0].data if found else None
+    if not isinstance(operations, list) or not all(isinstance(operation, dict) for operation in operations):
         raise FaultError("a JSON patch must be a list of operations")
     document = found[0]
     for resource in Selector(state, target).targets():
         if not older:
             resource.remember()
         before = resource.manifest
-        states = [before.data]
+        versions = [before.data]
         if (resource.previous or resource.generated) and not mapping(before.data, *_ANNOTATIONS):
             # Kustomize's own annotations are there by now, so a patch can add to them.
-            states = [put(before.data, _ANNOTATIONS, {})]
+            versions = [put(before.data, _ANNOTATIONS, {})]
         for index, operation in enumerate(document.data):
-            states.append(_operate(state, states[-1], operation, document, index, resource))
-        data = states[-1]
+            versions.append(_operate(state, versions[-1], operation, document, index, resource))
+        data = versions[-1]
         if not has(before.data, *_ANNOTATIONS) and not get(data, *_ANNOTATIONS):
             data = without(data, _ANNOTATIONS)
         if not same(data, before.data):
-            state.change(resource, data, Edit("json", partial(_in_operations, before, states, document), document.data))
+            state.change(
+                resource, data, Edit("json", partial(_in_operations, before, versions, document), document.data)
+            )
 
 
 def _operate(
@@ -174,8 +186,8 @@ def _operate(
     steps = _steps(result, pointer)
     state.budget.write(get(result, *steps), len(steps))
     # Each map and list on the way was copied.
-    holders = (get(result, *steps[:n]) for n in range(len(steps)))
-    state.budget.spend(sum(len(each) for each in holders if isinstance(each, dict | list)) // 50)
+    holders = (get(result, *steps[:depth]) for depth in range(len(steps)))
+    state.budget.spend(sum(len(holder) for holder in holders if isinstance(holder, dict | list)) // 50)
     return result
 
 
@@ -192,10 +204,10 @@ def _steps(data: Json, pointer: str) -> Path:
     return tuple(steps)
 
 
-def _in_operations(before: Manifest, states: list[Object], document: Document, path: Path) -> Location:
+def _in_operations(before: Manifest, versions: list[Object], document: Document, path: Path) -> Location:
     """The last operation that changed the field and, within its value, the field itself."""
-    for index in reversed(range(len(states) - 1)):
-        old, new = states[index], states[index + 1]
+    for index in reversed(range(len(versions) - 1)):
+        old, new = versions[index], versions[index + 1]
         path = by_name(new, path)
         earlier = _followed(new, old, path)
         if earlier is not None and has(old, *earlier) == has(new, *path):
@@ -217,7 +229,7 @@ def _followed(new: Json, old: Json, path: Path) -> Path | None:
     for step in path:
         holder, new = new, get(new, step)
         if isinstance(step, int) and isinstance(old, list) and isinstance(holder, list) and len(old) != len(holder):
-            if (position := next((n for n, entry in enumerate(old) if entry is new), None)) is None:
+            if (position := next((index for index, entry in enumerate(old) if entry is new), None)) is None:
                 return None
             step = position
         steps.append(step)

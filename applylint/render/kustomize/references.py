@@ -15,23 +15,26 @@ from applylint.render.kustomize.state import BuildState, MisfitError
 class References:
     def __init__(self, state: BuildState, configuration: Configuration) -> None:
         self._state = state
-        # By earlier kind (or any) and name, then by present namespace.
+        # Renamed objects by an earlier kind (or "" for any) and name, and then by their present namespace.
         self._renamed: dict[tuple[str, str], dict[str, dict[Resource, None]]] = {}
         # For each namespace that objects started in, those that they are in now.
         self._moves: dict[str, set[str]] = {}
         for resource in state.pool:
             self._moves.setdefault(resource.original.namespace, set()).add(resource.id.namespace)
-            for key in {(kind, each.name) for each in resource.previous for kind in (each.kind, "")}:
+            for key in {(kind, earlier.name) for earlier in resource.previous for kind in (earlier.kind, "")}:
                 self._renamed.setdefault(key, {}).setdefault(resource.id.namespace, {})[resource] = None
         kinds = {kind for kind, _ in self._renamed}
         targets = sorted((key for key in configuration if isinstance(key, Gvk)), key=lambda gvk: rank(*gvk))
         self._specs = [(target, spec) for target in targets if target.kind in kinds for spec in configuration[target]]
 
     def update(self) -> None:
+        if not self._specs:
+            return
         by_kind: dict[tuple[str, ...], list[tuple[Gvk, FieldSpec]]] = {}
-        for referrer in self._state.pool if self._specs else ():
-            if (kind := referrer.original[:3]) not in by_kind:
-                by_kind[kind] = [pair for pair in self._specs if pair[1].gvk.selects(referrer.original)]
+        for referrer in self._state.pool:
+            original = referrer.original
+            if (kind := (original.group, original.version, original.kind)) not in by_kind:
+                by_kind[kind] = [(target, spec) for target, spec in self._specs if spec.gvk.selects(original)]
             with self._state.attempt(referrer.manifest.at):
                 data = referrer.manifest.data
                 for target, spec in by_kind[kind]:
@@ -53,9 +56,9 @@ class References:
             namespace, reach = scalar_text(value["namespace"]), _reach(referrer)
             moved_to = self._moves.get(namespace, set())
             if moved_to and (reach is None or not moved_to.isdisjoint(reach)):
-                candidates = [each for each in candidates if each.original.namespace == namespace]
+                candidates = [candidate for candidate in candidates if candidate.original.namespace == namespace]
             else:
-                candidates = [each for each in candidates if each.id.namespace == namespace]
+                candidates = [candidate for candidate in candidates if candidate.id.namespace == namespace]
         if (found := self._choose(referrer, candidates, path, by_name=False)) is None:
             return value
         fields = {"name": found.id.name} | ({"namespace": found.manifest.namespace} if found.manifest.namespace else {})
@@ -69,42 +72,42 @@ class References:
         if path[-2:] == ("roleRef", "name") and "apiGroup" in role and "kind" in role:
             kinds.append(Gvk(text(role, "apiGroup"), "", text(role, "kind")))
         reach = _reach(referrer)
-        found = [each for namespace in reach or by_namespace for each in by_namespace.get(namespace, ())]
+        found = [candidate for namespace in reach or by_namespace for candidate in by_namespace.get(namespace, ())]
         self._state.budget.spend(len(found) // 20)
         near = (NO_NAMESPACE, referrer.id.namespace)
         return [
-            each
-            for each in found
-            if all(any(map(kind.selects, each.previous)) for kind in kinds)
+            candidate
+            for candidate in found
+            if all(any(map(kind.selects, candidate.previous)) for kind in kinds)
             and (
                 reach is None
-                or each.id.namespace in near
-                or (each.id.kind == "ServiceAccount" and each.manifest.namespace)
+                or candidate.id.namespace in near
+                or (candidate.id.kind == "ServiceAccount" and candidate.manifest.namespace)
             )
         ]
 
     def _choose(self, referrer: Resource, found: list[Resource], path: Path, *, by_name: bool) -> Resource | None:
-        """Of several, the one that got the same prefixes and suffixes as the referrer."""
+        """The object that the referrer means. Of several, it is the one with the referrer's prefixes and suffixes."""
         for lenient in (True, False):
             if len(found) > 1:
                 found = [
-                    each
-                    for each in found
-                    if _end_alike(each.prefixes, referrer.prefixes, lenient)
-                    and _end_alike(each.suffixes, referrer.suffixes, lenient)
+                    candidate
+                    for candidate in found
+                    if _end_alike(candidate.prefixes, referrer.prefixes, lenient)
+                    and _end_alike(candidate.suffixes, referrer.suffixes, lenient)
                 ]
-        if len({(each.id.name, by_name or each.manifest.namespace) for each in found}) > 1:
-            names = " and ".join(str(each.id) for each in found[:2])
+        if len({(candidate.id.name, by_name or candidate.manifest.namespace) for candidate in found}) > 1:
+            names = " and ".join(str(candidate.id) for candidate in found[:2])
             raise MisfitError(f"`{spell(path)}` in {referrer.id} could mean both {names}", referrer.manifest.at(*path))
         return found[0] if found else None
 
 
 def _reach(referrer: Resource) -> Iterable[str] | None:
-    """The namespaces whose objects it can name, or None for all."""
+    """The namespaces whose objects the referrer can name, or None for all."""
     if referrer.id.namespace == NO_NAMESPACE:
         return None
     subjects = entries(referrer.manifest.data, "subjects") if referrer.id.kind == "RoleBinding" else []
-    accounts = (text(each, "namespace") for each in subjects if each.get("kind") == "ServiceAccount")
+    accounts = (text(subject, "namespace") for subject in subjects if subject.get("kind") == "ServiceAccount")
     return dict.fromkeys((referrer.id.namespace, NO_NAMESPACE, *accounts))
 
 

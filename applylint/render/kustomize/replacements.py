@@ -35,21 +35,23 @@ def apply_replacements(state: BuildState, entry: Setting) -> None:
             raise FaultError(f"`{entry['path'].text}` holds no replacement")
         root = Setting(found[0].data, found[0])
         replacements = list(root) if isinstance(root.value, list) else [root]
-        for each in replacements:
-            for reason, location in shapes.misfits(each, shapes.REPLACEMENT, strict=False):
+        for replacement in replacements:
+            for reason, location in shapes.misfits(replacement, shapes.REPLACEMENT, strict=False):
                 raise FaultError(reason, location)
-    for each in replacements:
-        with state.attempt(each.at, *_touched(each)):
-            _replace(state, each)
+    for replacement in replacements:
+        with state.attempt(replacement.at, *_touched(replacement)):
+            _replace(state, replacement)
 
 
 def _touched(replacement: Setting) -> Iterator[Rewrite]:
-    """The fields that are unknown if it cannot be done."""
+    """The fields that become unknown if the replacement fails."""
     for target in replacement["targets"]:
-        for path in [each.text for each in target["fieldPaths"]] or [_NAME]:
+        for path in [field.text for field in target["fieldPaths"]] or [_NAME]:
             keys = tuple(step for step in _steps(path) if not _picks_entry(step))
             # A path may go on into the text of a ConfigMap's file, whose name is then the last real key.
-            yield EVERYTHING if path == _NAME else Rewrite(keys=keys[:2] if keys[:1] == ("data",) else keys)
+            if keys[:1] == ("data",):
+                keys = keys[:2]
+            yield EVERYTHING if path == _NAME else Rewrite(keys=keys)
 
 
 def _replace(state: BuildState, replacement: Setting) -> None:
@@ -60,20 +62,20 @@ def _replace(state: BuildState, replacement: Setting) -> None:
     for target in replacement["targets"]:
         if target["select"].value is None:
             raise FaultError("a replacement's target needs `select`", target.at())
-        select, rejects = Selector(state, target["select"]), [Selector(state, each) for each in target["reject"]]
+        select, rejects = Selector(state, target["select"]), [Selector(state, reject) for reject in target["reject"]]
         for resource in select.candidates():
             ids = _ids(resource)
             if not any(map(select.fits, ids)) or not select.fits_metadata(resource):
                 continue
-            if any(each.requirements and each.fits_metadata(resource) for each in rejects):
+            if any(reject.requirements and reject.fits_metadata(resource) for reject in rejects):
                 continue
-            if not any(any(each.patterns) and any(map(each.fits, ids)) for each in rejects):
+            if not any(any(reject.patterns) and any(map(reject.fits, ids)) for reject in rejects):
                 for field in list(target["fieldPaths"]) or [target["fieldPaths"]]:
                     _write(state, resource, field, target["options"], value)
 
 
 def _ids(resource: Resource) -> list[Id]:
-    """Here the present namespace counts as it is written."""
+    """The ids that a replacement selects by. The present one has its namespace as written, even if that is empty."""
     return [resource.id._replace(namespace=resource.manifest.namespace), *resource.previous]
 
 
@@ -85,13 +87,14 @@ def _read(state: BuildState, source: Setting) -> _Value:
         resource
         for resource in candidates
         if any(
-            gvk.selects(each) and name in ("", each.name) and namespace in ("", each.namespace or "default")
-            for each in _ids(resource)
+            gvk.selects(known) and name in ("", known.name) and namespace in ("", known.namespace or "default")
+            for known in _ids(resource)
         )
     ]
-    if len(found) != 1:
-        error, amount = (MisfitError, "several objects") if found else (AbsentError, "no object")
-        raise error(f"the replacement's `source` fits {amount}", source.at())
+    if not found:
+        raise AbsentError("the replacement's `source` fits no object", source.at())
+    if len(found) > 1:
+        raise MisfitError("the replacement's `source` fits several objects", source.at())
     manifest, field = found[0].manifest, source["fieldPath"].text or _NAME
     path = _look_up(manifest.data, [step.strip() for step in _steps(field) if step.strip()])
     if path is None or (data := get(manifest.data, *path)) in (None, {}, []):
@@ -106,7 +109,7 @@ def _read(state: BuildState, source: Setting) -> _Value:
 
 
 def _steps(path: str) -> list[str]:
-    """Dots part the steps, but not within brackets: `[a.b]` is a key, and `[name=a.b]` picks a list's entry."""
+    """Dots separate the steps, but not within brackets: `[a.b]` is a key, and `[name=a.b]` picks a list's entry."""
     steps, words = [], iter(split(path, "."))
     for step in words:
         if step.startswith("[") and not step.endswith("]"):
@@ -146,9 +149,8 @@ def _look_up(data: Json, steps: list[str]) -> Path | None:
             step = len(data) - 1
         elif isinstance(data, list) and _is_test(word):
             key, wanted = _test(word)
-            step = next(
-                (n for n, each in enumerate(data) if scalar_text(get(each, key) if key else each) == wanted), None
-            )
+            texts = (scalar_text(get(entry, key) if key else entry) for entry in data)
+            step = next((index for index, text in enumerate(texts) if text == wanted), None)
         if step is None:
             return None
         path.append(step)
@@ -166,8 +168,14 @@ def _write(state: BuildState, resource: Resource, field: Setting, options: Setti
         if delimiter:
             if isinstance(old, dict | list):
                 raise MisfitError(f"`delimiter` needs a single value at `{name}` in {resource.id}", field.at())
-            parts, index = ("" if old is NEW else spelled(manifest, path)).split(delimiter), options["index"].number
-            parts[max(index, 0) : max(index + 1, 0)] = [text]
+            current = "" if old is NEW else spelled(manifest, path)
+            parts, index = current.split(delimiter), options["index"].number
+            if index < 0:
+                parts.insert(0, text)
+            elif index < len(parts):
+                parts[index] = text
+            else:
+                parts.append(text)
             text = delimiter.join(parts)
         if isinstance(old, dict | list) or (old is NEW and isinstance(value.data, dict | list)):
             new = value.data
@@ -209,14 +217,17 @@ def _reach(state: BuildState, value: Json, steps: list[str], path: Path, setter:
         return value
     entries, chosen = list(value), list(range(len(value)))
     if _is_index(step):
-        entries += [NEW] if create and int(step) == len(value) else []
+        if create and int(step) == len(value):
+            entries.append(NEW)
         chosen = [int(step)] if int(step) < len(entries) else []
     elif _is_test(step):
         # In a target the value is a regular expression, and is not anchored.
         key, wanted = _test(step)
         fields = [get(entry, key) if key else entry for entry in value]
         chosen = [
-            n for n, each in enumerate(fields) if each is not None and finds(state.budget, wanted, scalar_text(each))
+            index
+            for index, field in enumerate(fields)
+            if field is not None and finds(state.budget, wanted, scalar_text(field))
         ]
         if create and not chosen:
             chosen = [len(entries)]

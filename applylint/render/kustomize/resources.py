@@ -6,7 +6,7 @@ from typing import NamedTuple
 from applylint.manifests.manifest import Manifest
 
 NO_NAMESPACE = "_non_namespaceable_"
-# All that kustomize knows to lie outside namespaces. It gives a namespace to any other kind.
+# The kinds that kustomize knows to be cluster-scoped. It gives a namespace to any other kind.
 _CLUSTER_SCOPED = {
     (f"{group}/{version}".lstrip("/"), kind)
     for group, versions, kinds in (
@@ -42,9 +42,11 @@ class Id(NamedTuple):
 
 def id_of(manifest: Manifest) -> Id:
     group, slash, version = manifest.api_version.partition("/")
+    if not slash:
+        group, version = "", group
     scoped = (manifest.api_version, manifest.kind) in _CLUSTER_SCOPED
     namespace = NO_NAMESPACE if scoped else manifest.namespace or "default"
-    return Id(group if slash else "", version if slash else group, manifest.kind, manifest.name, namespace)
+    return Id(group, version, manifest.kind, manifest.name, namespace)
 
 
 class Resource:
@@ -78,7 +80,7 @@ class Resource:
         return (*self.previous, self.id)
 
     def remember(self) -> None:
-        """Keep the present id, before a step that may change it. Only remembered ids attract references."""
+        """Keep the present id, before a step that may change it. References follow only remembered ids."""
         if self.id not in self.previous:
             self.previous += (self.id,)
 
@@ -107,19 +109,29 @@ class Pool:
     def update(self, resource: Resource, manifest: Manifest) -> None:
         old, new = resource.id, id_of(manifest)
         resource.manifest, resource.id = manifest, new
-        if old[:2] != new[:2]:
-            resource.previous = tuple(Id(new.group, new.version, *each[2:]) for each in resource.previous)
+        if (old.group, old.version) != (new.group, new.version):
+            resource.previous = tuple(
+                earlier._replace(group=new.group, version=new.version) for earlier in resource.previous
+            )
         if old != new:
             self._register(resource)
 
     def _register(self, resource: Resource) -> None:
-        for each in resource.ids:
-            self._index.setdefault(each, {})[resource] = None
-            self._index.setdefault(each.name, {})[resource] = None
+        for known in resource.ids:
+            self._index.setdefault(known, {})[resource] = None
+            self._index.setdefault(known.name, {})[resource] = None
 
     def named(self, name: str) -> list[Resource]:
         found = self._index.get(name, ())
-        return [each for each in found if each in self._resources and any(one.name == name for one in each.ids)]
+        return [
+            resource
+            for resource in found
+            if resource in self._resources and any(known.name == name for known in resource.ids)
+        ]
 
     def known_as(self, wanted: Id) -> list[Resource]:
-        return [each for each in self._index.get(wanted, ()) if each in self._resources and wanted in each.ids]
+        return [
+            resource
+            for resource in self._index.get(wanted, ())
+            if resource in self._resources and wanted in resource.ids
+        ]

@@ -13,12 +13,12 @@ class Build(NamedTuple):
     """What `kustomize build` prints, and how far that can be trusted. Callers share it, and must not change it."""
 
     manifests: list[Manifest]
-    # What was not reproduced.
+    # The steps that applylint does not reproduce.
     skipped: list[Skipped]
     # Why kustomize would fail.
     faults: list[tuple[str, Location]]
     broken: list[Broken]
     # Some objects may be missing, or some fields wrong.
     incomplete: bool
-    # What is unknown in the objects that are there.
+    # The fields of `manifests` that a skipped or failed step might have changed.
     unknown: tuple[Rewrite, ...]

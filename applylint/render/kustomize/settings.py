@@ -1,4 +1,4 @@
-"""Reads kustomization files, and the parts of them that know their place."""
+"""Reads kustomization files into Settings: values that know their place in the file."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -44,8 +44,9 @@ class Setting:
         return Setting(fields.get(name), self.document, (*self.path, *self.places.get(name, (name,))))
 
     def __iter__(self) -> Iterator["Setting"]:
-        for index, value in enumerate(self.value if isinstance(self.value, list) else ()):
-            yield Setting(value, self.document, (*self.path, index))
+        if isinstance(self.value, list):
+            for index, value in enumerate(self.value):
+                yield Setting(value, self.document, (*self.path, index))
 
     def __bool__(self) -> bool:
         return bool(self.value)
@@ -60,7 +61,7 @@ class Setting:
 
     @property
     def pairs(self) -> dict[str, str]:
-        return {key: scalar_text(each) for key, each in self.value.items()} if isinstance(self.value, dict) else {}
+        return {key: scalar_text(value) for key, value in self.value.items()} if isinstance(self.value, dict) else {}
 
     @property
     def is_inline(self) -> bool:
@@ -92,7 +93,7 @@ def read_leniently(tree: Tree, path: str, dialect: Dialect) -> list[Setting]:
         found = documents.read(tree.source(path), dialect)
     except UnreadableError:
         return []
-    return [Setting(each.data, each) for each in found if isinstance(each, Document)]
+    return [Setting(document.data, document) for document in found if isinstance(document, Document)]
 
 
 def is_remote(entry: str) -> bool:

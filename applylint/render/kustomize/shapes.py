@@ -75,19 +75,21 @@ _WORDS = {str: "a string", int: "a whole number", bool: "true or false", list: "
 
 def misfits(setting: Setting, shape: Shape, *, strict: bool, within: str = "") -> Iterator[tuple[str, Location]]:
     """Each field that kustomize refuses. Unless `strict`, unknown fields pass, and so does a number for a string."""
-    value, expected = setting.value, shape if isinstance(shape, type) else type(shape)
+    value = setting.value
+    expected = shape if isinstance(shape, type) else type(shape)
     if value is None or shape is object or (expected is str and not strict and isinstance(value, int | float)):
         return
     if type(value) is not expected:
         hint = "; quote it" if expected is str and isinstance(value, int | float) else ""
-        yield f"{f'`{within}`' if within else 'the file'} must be {_WORDS[expected]}{hint}", setting.at()
+        subject = f"`{within}`" if within else "the file"
+        yield f"{subject} must be {_WORDS[expected]}{hint}", setting.at()
     elif expected is list:
         for index, entry in enumerate(setting):
             yield from misfits(entry, shape[0], strict=strict, within=f"{within}[{index}]")
     elif expected is dict:
         for key in setting.value:
             inner = shape.get(key) or shape.get("*")
-            inner = inner or next((each for name, each in shape.items() if name.lower() == key.lower()), None)
+            inner = inner or next((field for name, field in shape.items() if name.lower() == key.lower()), None)
             if inner is not None:
                 yield from misfits(setting[key], inner, strict=strict, within=f"{within}.{spell((key,))}".lstrip("."))
             elif strict:

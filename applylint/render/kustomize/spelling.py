@@ -1,6 +1,6 @@
 """Where the way that a scalar was written changes what kustomize prints.
 
-Kustomize edits YAML nodes, which keep their text and quotes. Plain data does not, so these ask the source.
+Kustomize edits YAML nodes, which keep their text and quotes. Plain data does not, so these functions read the source.
 """
 
 import re
@@ -25,11 +25,12 @@ _DATE = re.compile(
 
 
 def _may_be_rewritten(text: str) -> bool:
-    """A search that starts with a literal is many times quicker, so the full pattern is tried on few lines."""
+    """Whether `_REWRITTEN` occurs. It is slow, so it is tried only on the lines that a quick search finds."""
     for hint in (r"-\d\d?-\d", r": +[,}]", r">[-+\d]*\s"):
         end = 0
         while found := re.compile(hint).search(text, end):
-            start, end = text.rfind("\n", 0, found.start()) + 1, text.find("\n", found.start()) + 1 or len(text)
+            start = text.rfind("\n", 0, found.start()) + 1
+            end = text.find("\n", found.start()) + 1 or len(text)
             if _REWRITTEN.search(text, start, end):
                 return True
     return False
@@ -94,13 +95,15 @@ def _timestamp(text: str) -> str:
     """An unquoted date comes out as a full timestamp."""
     if not (match := _DATE.fullmatch(text)):
         return text
-    year, month, day, hour, minute, second = (int(part or 0) for part in match.groups()[:6])
+    *numbers, fraction, zone = match.groups("")
+    year, month, day, hour, minute, second = (int(number or 0) for number in numbers)
     try:
         moment = datetime(year, month, day, hour, minute, second)
     except ValueError:
         return text
-    zone = match[8] if match[8] not in (None, "+00:00", "-00:00") else "Z"
-    return moment.isoformat() + (match[7] or "")[:10].rstrip("0").rstrip(".") + zone
+    if zone in ("", "+00:00", "-00:00"):
+        zone = "Z"
+    return moment.isoformat() + fraction[:10].rstrip("0").rstrip(".") + zone
 
 
 def spelled(manifest: Manifest, path: Path) -> str:
@@ -108,7 +111,8 @@ def spelled(manifest: Manifest, path: Path) -> str:
     value = get(manifest.data, *path)
     if isinstance(value, str | dict | list):
         return scalar_text(value)
-    if not _through_json(manifest, manifest.writer(path)[0]):
+    writer, _ = manifest.writer(path)
+    if not _through_json(manifest, writer):
         word = re.split(r"[\s:]", manifest.at(*path).text)[-1]
         try:
             if same(scalars.plain(word, "kustomize"), value):

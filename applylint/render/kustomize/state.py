@@ -23,7 +23,7 @@ _STEPS_FOR_A_FAILURE = 10
 class FaultError(Exception):
     """Kustomize fails here. The reason names files, fields and objects, and never a value, which may be secret.
 
-    It is empty where the cause is already noted.
+    The reason is empty where the cause is already noted.
     """
 
     def __init__(self, reason: str, location: Location | None = None) -> None:
@@ -32,11 +32,11 @@ class FaultError(Exception):
 
 
 class MisfitError(FaultError):
-    """A fault that rests on what the objects hold, and so is none once a step before it was left out."""
+    """A failure caused by what the objects hold. It is not reported if a skipped step might have changed them."""
 
 
 class AbsentError(MisfitError):
-    """A fault that rests on an object being absent, and so is none once some resource was left out."""
+    """A failure caused by a missing object. It is not reported if a skipped resource might have brought it."""
 
 
 class UnsupportedError(Exception):
@@ -44,11 +44,11 @@ class UnsupportedError(Exception):
 
 
 class BuildLimitError(Exception):
-    """One of our bounds is passed, and the whole build is given up."""
+    """The build passes one of applylint's limits, and is abandoned."""
 
 
 class BuildBudget:
-    """The work of one build. Diamonds of includes and copies of copies grow exponentially."""
+    """Limits the work of one build, which repeated includes or copies of copies can make exponential."""
 
     def __init__(self) -> None:
         self.spent = 0
@@ -64,13 +64,13 @@ class BuildBudget:
         while level:
             if (depth := depth + 1) > limits.NESTING + 1:
                 raise BuildLimitError(f"its build nests an object deeper than the limit of {limits.NESTING}")
-            self.spend(1 + len(level) // 10 + sum(len(each) for each in level if type(each) is str) // 200)
-            holders = (each.values() if type(each) is dict else each for each in level if type(each) in (dict, list))
-            level = [each for holder in holders for each in holder]
+            self.spend(1 + len(level) // 10 + sum(len(node) for node in level if type(node) is str) // 200)
+            holders = (node.values() if type(node) is dict else node for node in level if type(node) in (dict, list))
+            level = [child for holder in holders for child in holder]
 
 
 class Notes:
-    """Dicts stand for ordered sets, since a diamond reports the same thing twice."""
+    """What a build skipped or failed at. The dicts are ordered sets, since a base may be included twice."""
 
     def __init__(self) -> None:
         self.skipped: dict[Skipped, None] = {}
@@ -92,7 +92,10 @@ class Notes:
 
 
 class BuildState:
-    """A component shares the run of the kustomization that includes it, with `folder` changed for the while."""
+    """The objects and notes of one kustomization while it is built.
+
+    A component works on the state of the kustomization that includes it, with `folder` set to its own meanwhile.
+    """
 
     def __init__(self, tree: Tree, folder: str, unrestricted: bool, budget: BuildBudget) -> None:
         self.tree, self.folder, self.unrestricted, self.budget = tree, folder, unrestricted, budget
@@ -128,7 +131,7 @@ class BuildState:
         self.budget.spend(1)
         if len(self.pool) >= limits.KUSTOMIZE_OBJECTS:
             raise BuildLimitError(f"its build has more than the limit of {limits.KUSTOMIZE_OBJECTS:,} objects")
-        if not any(each.id == resource.id for each in self.pool.known_as(resource.id)):
+        if not any(other.id == resource.id for other in self.pool.known_as(resource.id)):
             self.pool.add(resource)
         elif EVERYTHING not in self.notes.unknown:
             self.fault(f"{resource.id} is in the build twice", at())
@@ -196,7 +199,7 @@ class BuildState:
 
     def sound(self, found: list[Document | Broken]) -> Iterator[Document]:
         """The documents that parse. If some do not, they are noted, and the step fails after the others."""
-        yield from (each for each in found if isinstance(each, Document))
-        if broken := [each for each in found if isinstance(each, Broken)]:
+        yield from (document for document in found if isinstance(document, Document))
+        if broken := [document for document in found if isinstance(document, Broken)]:
             self.notes.broken |= dict.fromkeys(broken)
             raise FaultError("")

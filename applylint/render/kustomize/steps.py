@@ -28,34 +28,36 @@ def run_generators(state: BuildState, root: Setting) -> None:
 
 
 def run_transformers(state: BuildState, root: Setting, specs: Configuration) -> None:
-    def each(key: str, step: Callable[[Setting], None], unknown: Rewrite = EVERYTHING) -> None:
+    def for_entries(key: str, step: Callable[[Setting], None], unknown: Rewrite = EVERYTHING) -> None:
         for entry in root[key]:
             with state.attempt(entry.at, unknown):
                 step(entry)
 
-    def once(key: str, step: Callable[[Setting], None]) -> None:
+    def if_set(key: str, step: Callable[[Setting], None]) -> None:
         if setting := root[key]:
             with state.attempt(setting.at, EVERYTHING):
                 step(setting)
 
-    each("patchesStrategicMerge", lambda entry: apply_strategic(state, entry))
-    each("patches", lambda entry: apply_patch(state, entry))
-    once("namespace", lambda name: set_namespace(state, name, specs["namespace"]))
-    once("namePrefix", lambda prefix: add_affix(state, prefix, specs["namePrefix"], prefix=True))
-    once("nameSuffix", lambda suffix: add_affix(state, suffix, specs["nameSuffix"], prefix=False))
-    each("labels", lambda entry: add_pairs(state, entry["pairs"], _label_specs(entry, specs)))
-    once("commonLabels", lambda pairs: add_pairs(state, pairs, specs["commonLabels"]))
-    once("commonAnnotations", lambda pairs: add_pairs(state, pairs, specs["commonAnnotations"]))
-    each("patchesJson6902", lambda entry: apply_json(state, entry))
-    each("replicas", lambda entry: set_replicas(state, entry, specs["replicas"]), Rewrite(keys=("spec", "replicas")))
-    once("images", lambda entries: set_images(state, list(entries), specs["images"]))
-    once("imageTags", lambda entries: set_images(state, list(entries), specs["images"]))
-    each("replacements", lambda entry: apply_replacements(state, entry))
+    for_entries("patchesStrategicMerge", lambda entry: apply_strategic(state, entry))
+    for_entries("patches", lambda entry: apply_patch(state, entry))
+    if_set("namespace", lambda name: set_namespace(state, name, specs["namespace"]))
+    if_set("namePrefix", lambda prefix: add_affix(state, prefix, specs["namePrefix"], prefix=True))
+    if_set("nameSuffix", lambda suffix: add_affix(state, suffix, specs["nameSuffix"], prefix=False))
+    for_entries("labels", lambda entry: add_pairs(state, entry["pairs"], _label_specs(entry, specs)))
+    if_set("commonLabels", lambda pairs: add_pairs(state, pairs, specs["commonLabels"]))
+    if_set("commonAnnotations", lambda pairs: add_pairs(state, pairs, specs["commonAnnotations"]))
+    for_entries("patchesJson6902", lambda entry: apply_json(state, entry))
+    for_entries(
+        "replicas", lambda entry: set_replicas(state, entry, specs["replicas"]), Rewrite(keys=("spec", "replicas"))
+    )
+    if_set("images", lambda entries: set_images(state, list(entries), specs["images"]))
+    if_set("imageTags", lambda entries: set_images(state, list(entries), specs["images"]))
+    for_entries("replacements", lambda entry: apply_replacements(state, entry))
 
 
 def note_omissions(state: BuildState, root: Setting) -> None:
     """List the fields that are not reproduced."""
-    if names := [re.escape(each["name"].text) for each in root["vars"]]:
+    if names := [re.escape(variable["name"].text) for variable in root["vars"]]:
         uses = Rewrite(re.compile(rf"\$\((?:{'|'.join(names)})\)"))
         state.skip("the deprecated `vars` are not substituted", root["vars"].at(), uses)
     if root["openapi"]["path"]:

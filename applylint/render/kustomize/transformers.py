@@ -28,10 +28,14 @@ def set_namespace(
         return value if single(value, path) and unset_only else namespace
 
     def move_subjects(value: Json, path: Path) -> Json:
-        for index, subject in enumerate(value if isinstance(value, list) else ()):
-            if moving and get(subject, moving[0]) == moving[1]:
+        if moving is None or not isinstance(value, list):
+            return value
+        field, wanted = moving
+        for index, subject in enumerate(value):
+            if get(subject, field) == wanted:
                 new = setter(subject.get("namespace"), (*path, index, "namespace"))
-                value = value if new == subject.get("namespace") else put(value, (index, "namespace"), new)
+                if new != subject.get("namespace"):
+                    value = put(value, (index, "namespace"), new)
         return value
 
     own = (FieldSpec(Gvk(), "metadata/namespace", create=True),)
@@ -39,7 +43,9 @@ def set_namespace(
     specs = tuple(spec for spec in specs if spec.path != "subjects/namespace" or spec.gvk.kind not in _BINDINGS)
     beyond_core = tuple(spec for spec in specs if spec.path != "metadata/name")
     state.budget.spend(len(state.pool) * (1 + len(specs) // 50) // 2)
-    for resource in state.pool if namespace else ():
+    if not namespace:
+        return
+    for resource in state.pool:
         resource.remember()
         data = resource.manifest.data
         if resource.id.namespace != NO_NAMESPACE:
@@ -49,7 +55,7 @@ def set_namespace(
         data = visit_all(resource, data, specs if resource.manifest.api_version == "v1" else beyond_core, setter)
         state.transform(resource, data, lambda _: name.at())
     seen = set()
-    for resource in state.pool if namespace else ():
+    for resource in state.pool:
         if resource.id in seen:
             raise MisfitError(f"two objects become {resource.id} in one namespace")
         seen.add(resource.id)
@@ -64,14 +70,18 @@ def add_affix(state: BuildState, affix: Setting, specs: Specs, *, prefix: bool) 
         return text + old if prefix else old + text
 
     state.budget.spend(len(state.pool) * (1 + len(specs) // 50) // 2)
-    for resource in state.pool if text else ():
+    if not text:
+        return
+    for resource in state.pool:
         if any(gvk.selects(resource.original) for gvk in _NEVER_RENAMED):
             continue
         chosen = tuple(spec for spec in specs if spec.gvk.selects(resource.original))
         if any(spec.path == "metadata/name" for spec in chosen):
             resource.remember()
-            resource.prefixes += (text,) if prefix else ()
-            resource.suffixes += () if prefix else (text,)
+            if prefix:
+                resource.prefixes += (text,)
+            else:
+                resource.suffixes += (text,)
         state.transform(resource, visit_all(resource, resource.manifest.data, chosen, setter), lambda _: affix.at())
 
 
@@ -93,7 +103,9 @@ def add_pairs(state: BuildState, source: Setting, specs: Specs) -> None:
         return source.at(*path[-1:])
 
     state.budget.spend(len(state.pool) * (1 + len(specs) // 50) // 2)
-    for resource in state.pool if pairs else ():
+    if not pairs:
+        return
+    for resource in state.pool:
         state.transform(resource, visit_all(resource, resource.manifest.data, specs, setter), at)
 
 
@@ -103,7 +115,7 @@ def set_replicas(state: BuildState, entry: Setting, specs: Specs) -> None:
     def setter(value: Json, path: Path) -> Json:
         return value if single(value, path) == str(count) else count
 
-    found = [each for each in state.pool.named(name) if any(spec.gvk.selects(each.id) for spec in specs)]
+    found = [resource for resource in state.pool.named(name) if any(spec.gvk.selects(resource.id) for spec in specs)]
     if not found:
         raise AbsentError(f"`replicas` names `{name}`, and the build has no such workload")
     for resource in found:
