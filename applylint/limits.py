@@ -14,8 +14,9 @@ KUSTOMIZE_DEPTH = 50
 KUSTOMIZE_OBJECTS = 50_000
 # The work of one build. Including or changing an object is one step, and so is copying 200 characters.
 KUSTOMIZE_STEPS = 1_000_000
-# A regular expression in a CRD or a kustomization: its characters, and the memory that RE2 may use for it.
+# A regular expression in a CRD or a kustomization: its characters, the sum of its repeat counts, and RE2's memory.
 REGEX_LENGTH = 20_000
+REGEX_REPEATS = 10_000
 REGEX_BYTES = 8 * 1024 * 1024
 # The compiled expressions that are kept.
 REGEX_PROGRAMS = 32

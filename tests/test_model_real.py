@@ -99,7 +99,10 @@ def test_a_bound_claim_cannot_shrink(api, size, refused):
 @pytest.mark.parametrize(("schema", "refused"), PATTERN_SCHEMAS)
 def test_the_server_refuses_the_same_patterns(api, schema, refused):
     kind = kind_of("apiextensions.k8s.io/v1", "CustomResourceDefinition")
-    _, error = api.create(definition_with(schema), kind, dry_run=True)
+    # Another test creates the sample itself, so this one needs a name of its own.
+    definition = put(definition_with(schema), ("spec", "group"), "patterns.example.org")
+    definition = put(definition, ("metadata", "name"), "gadgets.patterns.example.org")
+    _, error = api.create(definition, kind, dry_run=True)
     assert bool(error) == refused, error
     assert not refused or "must be a valid regular expression" in error
 

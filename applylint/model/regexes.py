@@ -10,6 +10,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _ESCAPE = re.compile(r"\\Q.*?(?:\\E|\Z)|\\.", re.DOTALL)
 # Compiling a pattern takes about as long as matching it against this many characters.
 _COMPILE_COST = 20
+_SYNTAX_CHECK_BYTES = 4096
+_REPEAT_COUNT = re.compile(r"(?<=[{,])[0-9]{1,4}(?=,?\})")
 
 
 class InvalidRegexError(Exception):
@@ -21,18 +23,20 @@ class UnsupportedRegexError(Exception):
 
 
 def check(pattern: str) -> None:
-    """Raise InvalidRegexError or UnsupportedRegexError unless the pattern can be matched."""
-    _program(pattern)
+    """Raise InvalidRegexError if Go surely refuses the pattern."""
+    # RE2 reads all the syntax before it runs out of memory, so a little memory makes this quick.
+    if isinstance(error := _compile(pattern, _SYNTAX_CHECK_BYTES), InvalidRegexError):
+        raise error
 
 
 def cost(pattern: str, text: str) -> int:
-    """An upper bound on the work of `search`, in RE2 instructions. Raises as `check` does."""
+    """An upper bound on the work of `search`, in RE2 instructions. Raises as `search` does."""
     size: int = _program(pattern).programsize
     return size * (len(text) + _COMPILE_COST)
 
 
 def search(pattern: str, text: str) -> bool:
-    """Whether the pattern occurs in the text, as Go's `MatchString` says. Raises as `check` does."""
+    """Whether the pattern occurs in the text, as in Go. Raises InvalidRegexError or UnsupportedRegexError."""
     if cost(pattern, text) > limits.REGEX_WORK:
         raise UnsupportedRegexError("a regular expression could take too long to match")
     return _program(pattern).search(_utf8(text)) is not None
@@ -47,9 +51,8 @@ def matches(pattern: str, text: str) -> bool | None:
 
 
 def _program(pattern: str) -> Any:
-    if len(pattern) > limits.REGEX_LENGTH:
-        raise UnsupportedRegexError("a regular expression is too long")
-    compiled = _compile(pattern)
+    # An overlong pattern is cut to a length that is still refused, so that the cache does not keep all of it.
+    compiled = _compile_for_matching(pattern[: limits.REGEX_LENGTH + 1])
     if isinstance(compiled, Exception):
         # Raising the cached exception itself would lengthen its traceback each time.
         raise type(compiled)(*compiled.args)
@@ -57,14 +60,21 @@ def _program(pattern: str) -> Any:
 
 
 @lru_cache(maxsize=limits.REGEX_PROGRAMS)
-def _compile(pattern: str) -> Any:
-    """RE2's program, or the error to raise. Errors are returned so that they are cached too."""
+def _compile_for_matching(pattern: str) -> Any:
+    return _compile(pattern, limits.REGEX_BYTES)
+
+
+def _compile(pattern: str, memory: int) -> Any:
+    """RE2's program, or the error to raise. Errors are returned so that they can be cached too."""
     import re2  # type: ignore[import-untyped]
 
+    # RE2's limit on memory does not cover parsing, or writing out repeats such as `a{2,1000}`.
+    if len(pattern) > limits.REGEX_LENGTH or sum(map(int, _REPEAT_COUNT.findall(pattern))) > limits.REGEX_REPEATS:
+        return UnsupportedRegexError("a regular expression is too large")
     if r"\C" in pattern and r"\C" in _ESCAPE.findall(pattern):  # RE2's "any byte", which Go lacks
         return InvalidRegexError("invalid escape sequence")
     options = re2.Options()
-    options.log_errors, options.never_capture, options.max_mem = False, True, limits.REGEX_BYTES
+    options.log_errors, options.never_capture, options.max_mem = False, True, memory
     try:
         return re2.compile(_utf8(pattern), options)
     except re2.error as error:

@@ -234,8 +234,6 @@ def _invalid_patterns(schema: Json, path: Path) -> Faults:
                 regexes.check(value)
             except regexes.InvalidRegexError as error:
                 yield invalid((*path, keyword), f"is not a valid regular expression: {error}")
-            except regexes.UnsupportedRegexError:
-                pass
         elif keyword == "properties" and isinstance(value, dict):
             for name, field in value.items():
                 yield from _invalid_patterns(field, (*path, keyword, name))

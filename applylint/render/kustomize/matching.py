@@ -7,6 +7,8 @@ from applylint.render.kustomize.state import BuildBudget, FaultError, Unsupporte
 
 _SPECIAL = re.compile(r"[\\^$.|?*+()\[\]{}]")
 _INSTRUCTIONS_PER_STEP = 2_000
+# RE2 may work for a while before it finds a pattern too large.
+_STEPS_FOR_GIVING_UP = 5_000
 
 
 def is_literal(pattern: str) -> bool:
@@ -31,6 +33,7 @@ def _search(budget: BuildBudget, pattern: str, text: str) -> bool:
     except regexes.InvalidRegexError as error:
         raise FaultError(f"a regular expression is not valid: {error}") from None
     except regexes.UnsupportedRegexError as error:
+        budget.spend(_STEPS_FOR_GIVING_UP)
         raise UnsupportedError(str(error)) from None
     budget.spend(regexes.cost(pattern, text) // _INSTRUCTIONS_PER_STEP)
     return found
