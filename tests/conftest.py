@@ -1,9 +1,10 @@
-"""A scratch repository, and the command run in it as a user would."""
+"""A scratch repository, the command run in it as a user would, and a throwaway server for it to deploy to."""
 
 import atexit
 import functools
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,8 @@ import threading
 from pathlib import Path
 
 import pytest
+from cluster import cluster
+from tools.record import Server
 
 # What CI systems, git hooks and terminals set would change the base, the format or the colours.
 FOREIGN = ("GITHUB_", "CI_", "GIT_", "PRE_COMMIT", "CHANGE_", "BRANCH_NAME", "NO_COLOR", "FORCE_COLOR", "KUBECONFIG")
@@ -25,7 +28,7 @@ APPLYLINT = [sys.executable, "-m", "applylint"]
 def deployment(name="web", replicas=None, image="example.com/web:1.0", env=()):
     """A Deployment's text. `replicas`, if given, is on line 6."""
     count = "" if replicas is None else f"  replicas: {replicas}\n"
-    variables = "".join(f"            - name: {each}\n              value: {each.lower()}-value\n" for each in env)
+    variables = "".join(f"            - name: {key}\n              value: {key.lower()}-value\n" for key in env)
     return (
         f"apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: {name}\nspec:\n{count}"
         f"  selector:\n    matchLabels:\n      app: {name}\n"
@@ -41,6 +44,10 @@ def autoscaler(target="web"):
         f"  scaleTargetRef:\n    apiVersion: apps/v1\n    kind: Deployment\n    name: {target}\n"
         "  minReplicas: 2\n  maxReplicas: 9\n"
     )
+
+
+def above_a_note(findings):
+    return [finding for finding in findings if finding["severity"] != "note"]
 
 
 @functools.cache
@@ -59,7 +66,8 @@ def launch(words, folder, env, input):
             stream.write_bytes(content.encode(errors="replace"))
         print(json.dumps([words, folder, env, streams], default=str), file=process.stdin, flush=True)
         status = int(process.stdout.readline())
-        return subprocess.CompletedProcess(words, status, *(each.read_text("utf-8", "replace") for each in streams[1:]))
+        stdout, stderr = (stream.read_text("utf-8", "replace") for stream in streams[1:])
+        return subprocess.CompletedProcess(words, status, stdout, stderr)
 
 
 class Project:
@@ -92,6 +100,17 @@ class Project:
         self.git("commit", "-q", "--allow-empty", "-m", "change")
         return self.git("rev-parse", "HEAD")
 
+    def lay_out(self, case, level):
+        """Put a case's repository in place, and return the flags that give this level of knowledge."""
+        if level == "base":
+            shutil.copytree(case / "base", self.path, dirs_exist_ok=True)
+            self.commit()
+            self.git("rm", "-rq", ".")
+        shutil.copytree(case / "repo", self.path, dirs_exist_ok=True)
+        if level == "base":
+            self.git("add", "-A")
+        return {"files": [], "base": ["--base", "HEAD"], "snapshot": ["--snapshot", case / "snapshot.yaml"]}[level]
+
     def run(self, *words, env=None, input="", cwd="."):
         words = [*map(str, words)]
         # The interpreter reads these as it starts, so a fork would not see them.
@@ -111,11 +130,26 @@ class Project:
     def findings(self, *words, notes=False, **options):
         """Each finding of `check` as `severity rule path:line`."""
         found = self.json("check", *words, **options)["findings"]
-        return [
-            "{severity} {rule} {path}:{line}".format(**each) for each in found if notes or each["severity"] != "note"
-        ]
+        if not notes:
+            found = above_a_note(found)
+        return ["{severity} {rule} {path}:{line}".format(**finding) for finding in found]
 
 
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")
+
+
+@pytest.fixture(scope="module")
+def server():
+    with cluster() as env:
+        yield Server(env)
+
+
+@pytest.fixture
+def live(server, tmp_path):
+    """A scratch repository whose commands reach the module's server, which starts out empty."""
+    # Imported late, since `Live` extends this file's `Project`.
+    from tools.live import Live
+
+    return Live(tmp_path / "project", server)

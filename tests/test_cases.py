@@ -1,17 +1,17 @@
 """The recorded cases in cases/: what `check` finds in each, what `plan` predicts, and what a real server does."""
 
 import json
-import shutil
 import tomllib
 
 import pytest
 import yaml
-from cluster import cluster
-from conftest import Project
+from conftest import Project, above_a_note
 from tools.fidelity import difference
-from tools.record import CASES, Server, replay
+from tools.record import CASES, replay
 
 SPECS = {path.parent.name: tomllib.loads(path.read_text()) for path in sorted(CASES.glob("*/case.toml"))}
+# Only a case with a proof has been replayed on a server, and has a snapshot.yaml and an after.yaml.
+PROVED = {name: spec for name, spec in SPECS.items() if "proof" in spec}
 SEVERITIES = ["note", "warning", "error"]
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -39,49 +39,66 @@ RECORDED_DEPLOY = {
 }
 
 
-def lay_out(name, level, project):
-    """Put the user's repository in place, and return the flags that give this level of knowledge."""
-    case = CASES / name
-    if level == "base":
-        shutil.copytree(case / "base", project.path, dirs_exist_ok=True)
-        project.commit()
-        project.git("rm", "-rq", ".")
-    shutil.copytree(case / "repo", project.path, dirs_exist_ok=True)
-    if level == "base":
-        project.git("add", "-A")
-    return {"files": [], "base": ["--base", "HEAD"], "snapshot": ["--snapshot", case / "snapshot.yaml"]}[level]
+def expected_rules(spec):
+    """The rules of which one must fire. `rule` is a name, a list of names, "none", or absent."""
+    rule = spec.get("rule", [])
+    if rule == "none":
+        return []
+    return [rule] if isinstance(rule, str) else rule
+
+
+def is_expected(finding, spec):
+    places = {finding["path"], "{path}:{line}".format(**finding)}
+    in_place = "at" not in spec or not places.isdisjoint(spec["at"])
+    grave_enough = SEVERITIES.index(finding["severity"]) >= SEVERITIES.index(spec.get("severity", "warning"))
+    return finding["rule"] in expected_rules(spec) and in_place and grave_enough
+
+
+def deleted_names(plan):
+    """Each object that a plan deletes or recreates, in both of the forms that `deleted` and `kept` take."""
+    names = set()
+    for change in plan["objects"]:
+        if change["action"] in ("delete", "recreate"):
+            names |= {"{kind}/{name}".format(**change), "{kind}/{name} in {namespace}".format(**change)}
+    return names
 
 
 @pytest.mark.parametrize(("name", "level"), [(name, level) for name, spec in SPECS.items() for level in spec["with"]])
 def test_check_finds_the_hazard_and_nothing_else(name, level, project):
     spec = SPECS[name]
-    run = project.run("check", ".", "--format", "json", *lay_out(name, level, project))
+    flags = project.lay_out(CASES / name, level)
+    run = project.run("check", ".", "--format", "json", *flags)
     assert run.returncode in (0, 1), run.stderr
     findings = json.loads(run.stdout)["findings"]
-    seen = ["{severity} {rule} {path}:{line}: {message}".format(**each) for each in findings]
-    loud = [each for each in findings if each["severity"] != "note"]
-    assert run.returncode == any(each["severity"] == "error" for each in loud)
-    assert {each["rule"] for each in loud} <= {spec["rule"]}, seen
-    if spec["rule"] != "none":
-        assert any(
-            each["rule"] == spec["rule"]
-            and {each["path"], f"{each['path']}:{each['line']}"} & set(spec["at"])
-            and SEVERITIES.index(each["severity"]) >= SEVERITIES.index(spec.get("severity", "warning"))
-            for each in findings
-        ), seen
+    seen = ["{severity} {rule} {path}:{line}: {message}".format(**finding) for finding in findings]
+    fired = {finding["rule"] for finding in above_a_note(findings)}
+
+    assert run.returncode == any(finding["severity"] == "error" for finding in findings), seen
+    assert fired.isdisjoint(spec.get("never", ())), seen
+    if spec.get("passes"):
+        assert run.returncode == 0, seen
+    if "rule" in spec:
+        assert fired <= set(expected_rules(spec)), seen
+    if expected_rules(spec):
+        assert any(is_expected(finding, spec) for finding in findings), seen
     # A rule that gives only notes must not give one for its twin.
-    assert not (name.startswith("secret-in-annotation") and name.endswith("-safe") and findings), seen
+    if name.startswith("secret-in-annotation") and name.endswith("-safe"):
+        assert seen == []
+    if "deleted" in spec or "kept" in spec:
+        deleted = deleted_names(project.json("plan", ".", *flags))
+        assert deleted >= set(spec.get("deleted", ()))
+        assert deleted.isdisjoint(spec.get("kept", ()))
 
 
 @pytest.fixture(scope="module")
 def rules(tmp_path_factory):
     listed = Project(tmp_path_factory.mktemp("rules")).json("rules")["rules"]
-    return {each["name"] for each in listed} - NOT_ABOUT_THE_CLUSTER
+    return {rule["name"] for rule in listed} - NOT_ABOUT_THE_CLUSTER
 
 
 def test_every_rule_has_a_hazard_and_a_safe_twin(rules):
-    assert {spec["rule"] for spec in SPECS.values()} == rules | {"none"}
-    twins = [name for name, spec in SPECS.items() if spec["rule"] == "none"]
+    assert {rule for spec in SPECS.values() for rule in expected_rules(spec)} == rules
+    twins = [name for name, spec in SPECS.items() if spec.get("rule") == "none"]
     assert [rule for rule in rules if not any(twin.startswith(f"{rule}-") for twin in twins)] == []
 
 
@@ -121,35 +138,29 @@ def comparable(data, known):
     return data
 
 
-@pytest.mark.parametrize("name", [name for name in SPECS if name not in NOT_FOLLOWED])
+@pytest.mark.parametrize("name", [name for name in PROVED if name not in NOT_FOLLOWED])
 def test_plan_agrees_with_what_the_server_stored(name, project):
-    plan = project.json("plan", RECORDED_DEPLOY.get(name, "."), *lay_out(name, "snapshot", project))
+    plan = project.json("plan", RECORDED_DEPLOY.get(name, "."), *project.lay_out(CASES / name, "snapshot"))
     before, after = recorded(name, "snapshot.yaml"), recorded(name, "after.yaml")
     # No controller ran to finish a deletion.
-    after = {key: each for key, each in after.items() if "deletionTimestamp" not in each["metadata"]}
-    predicted = {key: each for key, each in before.items() if key[-1] != CASCADED.get(name)}
-    for each in plan["objects"]:
-        key = identity(each | {"metadata": each}, each["namespace"])
-        if each["action"] == "delete":
+    after = {key: item for key, item in after.items() if "deletionTimestamp" not in item["metadata"]}
+    predicted = {key: item for key, item in before.items() if key[-1] != CASCADED.get(name)}
+    for change in plan["objects"]:
+        key = identity(change | {"metadata": change}, change["namespace"])
+        if change["action"] == "delete":
             predicted.pop(key, None)
-        elif each["action"] != "rejected":
-            predicted[key] = each["result"]
+        elif change["action"] != "rejected":
+            predicted[key] = change["result"]
     assert predicted.keys() == after.keys()
-    known = json.dumps([list(before.values()), [each["manifest"] for each in plan["objects"]]])
+    known = json.dumps([list(before.values()), [change["manifest"] for change in plan["objects"]]])
     differences = {key: difference(comparable(after[key], known), comparable(predicted[key], known)) for key in after}
     assert {key: text for key, text in differences.items() if text} == {}
 
 
-@pytest.fixture(scope="module")
-def server():
-    with cluster() as env:
-        yield Server(env)
-
-
-FIRST_OF_EACH_RULE = {spec["rule"]: name for name, spec in reversed(SPECS.items()) if spec["rule"] != "none"}
+FIRST_OF_EACH_RULE = {rule: name for name, spec in reversed(PROVED.items()) for rule in expected_rules(spec)}
 
 
 @pytest.mark.real
-@pytest.mark.parametrize("name", sorted(FIRST_OF_EACH_RULE.values()))
+@pytest.mark.parametrize("name", sorted(set(FIRST_OF_EACH_RULE.values())))
 def test_the_hazard_happens_on_a_real_server(name, server):
     assert replay(CASES / name, server) is None

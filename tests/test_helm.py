@@ -1,10 +1,7 @@
 """`helm template | applylint check -`, with the real helm, and the upgrade on a real server."""
 
 import pytest
-from cluster import cluster
 from conftest import autoscaler, deployment
-from tools.live import Live
-from tools.record import Server
 
 pytestmark = pytest.mark.real
 
@@ -16,15 +13,9 @@ CHART = {
 }
 
 
-@pytest.fixture(scope="module")
-def server():
-    with cluster() as env:
-        yield Server(env)
-
-
 @pytest.fixture
-def live(server, tmp_path):
-    return Live(tmp_path / "project", server).write(CHART)
+def live(live):
+    return live.write(CHART)
 
 
 def test_a_finding_names_the_template_that_it_came_from(live):
@@ -32,7 +23,7 @@ def test_a_finding_names_the_template_that_it_came_from(live):
     (finding,) = live.json("check", "-", input=live.shell("helm template shop chart"))["findings"]
     assert (finding["rule"], finding["severity"]) == ("replicas-with-hpa", "error")
     assert finding["path"] == "shop/templates/web.yaml"
-    assert "shop/templates/hpa.yaml" in [each["path"] for each in finding["related"]]
+    assert "shop/templates/hpa.yaml" in [place["path"] for place in finding["related"]]
 
 
 def test_the_previous_render_tells_which_upgrade_will_be_refused(live):
@@ -40,7 +31,7 @@ def test_the_previous_render_tells_which_upgrade_will_be_refused(live):
 
     def rules(values):
         rendered = live.shell(f"helm template shop chart --set {values}")
-        return [each.split()[:2] for each in live.findings("-", "--base", "../previous.yaml", input=rendered)]
+        return [line.split()[:2] for line in live.findings("-", "--base", "../previous.yaml", input=rendered)]
 
     assert rules("app=store") == [["error", "immutable-field"]]
     assert "field is immutable" in live.shell("helm upgrade shop chart --set app=store", succeeds=False)

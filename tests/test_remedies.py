@@ -1,28 +1,14 @@
 """Follows each finding's help on a real server: the hazard goes, and nothing else breaks."""
 
 import re
-import shutil
 import subprocess
 import tomllib
 
 import pytest
-from cluster import cluster
-from conftest import autoscaler, deployment
-from tools.live import Live
-from tools.record import CASES, Server, shell
+from conftest import above_a_note, autoscaler, deployment
+from tools.record import CASES, shell
 
 pytestmark = pytest.mark.real
-
-
-@pytest.fixture(scope="module")
-def server():
-    with cluster() as env:
-        yield Server(env)
-
-
-@pytest.fixture
-def live(server, tmp_path):
-    return Live(tmp_path / "project", server)
 
 
 def start(live, name):
@@ -31,15 +17,11 @@ def start(live, name):
     setup = tomllib.loads((case / "case.toml").read_text())["setup"]
     run = shell(setup, case, live.server.env | live.env | {"SCRATCH": str(live.path.parent)})
     assert run.returncode == 0, run.stdout
-    if (case / "base").exists():
-        shutil.copytree(case / "base", live.path, dirs_exist_ok=True)
-        live.commit()
-        live.git("rm", "-rq", ".")
-    shutil.copytree(case / "repo", live.path, dirs_exist_ok=True)
+    live.lay_out(case, "base" if (case / "base").exists() else "files")
 
 
 def help_of(live, rule, *flags):
-    (finding,) = (each for each in live.json("check", *flags)["findings"] if each["severity"] != "note")
+    (finding,) = above_a_note(live.json("check", *flags)["findings"])
     assert finding["rule"] == rule
     return finding["help"]
 
@@ -63,7 +45,7 @@ def deploy_cleanly(live):
 
 def variables(live, namespace="default"):
     container = live.get(f"-n {namespace} deployment/web")["spec"]["template"]["spec"]["containers"][0]
-    return {each["name"] for each in container.get("env", ())}
+    return {variable["name"] for variable in container.get("env", ())}
 
 
 @pytest.mark.parametrize(
@@ -171,7 +153,7 @@ def test_the_fix_for_create_lets_the_next_apply_delete(live):
 
 def identities(live):
     return {
-        (each["kind"], each["metadata"]["name"]): each["metadata"]["uid"] for each in live.server.objects().values()
+        (item["kind"], item["metadata"]["name"]): item["metadata"]["uid"] for item in live.server.objects().values()
     }
 
 

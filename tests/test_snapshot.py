@@ -3,7 +3,6 @@
 import base64
 import json
 import os
-import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -17,23 +16,12 @@ APPLY = {"deploy.sh": "kubectl apply -f k8s/\n", "k8s/web.yaml": deployment()}
 SECRET = "apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData: {password: open-sesame}\n"
 
 
-@pytest.fixture(scope="module")
-def server():
-    with cluster() as env:
-        yield Server(env)
-
-
-@pytest.fixture
-def live(server, tmp_path):
-    return Live(tmp_path / "project", server)
-
-
 def saved(live):
-    return {f"{each['kind']}/{each['metadata']['name']}": each for each in json.loads(live.saved.read_text())["items"]}
+    return {f"{item['kind']}/{item['metadata']['name']}": item for item in json.loads(live.saved.read_text())["items"]}
 
 
 def planned(live, *flags):
-    return {each["name"]: (each["action"], each["prior"]) for each in live.json("plan", *flags)["objects"]}
+    return {item["name"]: (item["action"], item["prior"]) for item in live.json("plan", *flags)["objects"]}
 
 
 def kubeconfig(live, edit):
@@ -57,7 +45,7 @@ def test_it_saves_the_deployed_objects_and_their_autoscalers_with_get_alone(live
     assert set((tmp_path / "verbs").read_text().split()) == {"get"}
     live.saved.write_text(run.stdout)
     assert saved(live).keys() == {"Deployment/web", "HorizontalPodAutoscaler/web"}
-    assert all(each["metadata"]["managedFields"] for each in saved(live).values())
+    assert all(item["metadata"]["managedFields"] for item in saved(live).values())
     assert live.findings() == []
     assert live.findings("--snapshot", live.saved) == ["error replicas-with-hpa k8s/web.yaml:6"]
 
@@ -78,7 +66,7 @@ def test_no_secret_value_is_saved_and_the_mask_is_no_change(live):
     live.write(APPLY | {"k8s/login.yaml": SECRET + f"data: {{token: {encoded}}}\n"}).deploy()
     flags = live.snapshot()
     text = live.saved.read_text()
-    assert not any(each in text for each in ("open-sesame", base64.b64encode(b"open-sesame").decode(), encoded))
+    assert not any(secret in text for secret in ("open-sesame", base64.b64encode(b"open-sesame").decode(), encoded))
     assert saved(live)["Secret/login"]["data"].keys() == {"password", "token"}
     assert planned(live, *flags)["login"] == ("unchanged", "snapshot")
     assert live.findings(*flags) == []
@@ -118,9 +106,9 @@ def test_a_forbidden_or_missing_kind_is_reported_and_the_rest_is_saved(live):
 @pytest.mark.real
 @pytest.mark.parametrize(("case", "name"), [("namespace", "web"), ("crd-first-same-command", "photos")])
 def test_a_namespace_or_crd_known_to_be_absent_makes_a_refusal_certain(case, name, live):
-    shutil.copytree(CASES / f"apply-order-{case}/repo", live.path, dirs_exist_ok=True)
+    live.lay_out(CASES / f"apply-order-{case}", "files")
     objects = live.json("plan", *live.snapshot())["objects"]
-    assert [each["name"] for each in objects if each["action"] == "rejected"] == [name]
+    assert [item["name"] for item in objects if item["action"] == "rejected"] == [name]
     live.deploy(succeeds=False)
 
 
