@@ -97,13 +97,13 @@ def replay(case, server, *, write=False):
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tools.record", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="CASE", help="a folder in cases/; all of them by default")
+    parser.add_argument("names", nargs="*", metavar="CASE", help="a folder in cases/; all with a proof by default")
     parser.add_argument("--write", action="store_true", help="record snapshot.yaml, output.txt and after.yaml anew")
     options = parser.parse_args()
-    known = sorted(path.parent.name for path in CASES.glob("*/case.toml"))
+    known = sorted(path.parent.name for path in CASES.glob("*/case.toml") if "proof" in tomllib.loads(path.read_text()))
     names = [Path(name).name for name in options.names] or known
     if unknown := set(names) - set(known):
-        parser.error(f"there is no case {', '.join(sorted(unknown))}")
+        parser.error(f"there is no case with a proof named {', '.join(sorted(unknown))}")
     failed = 0
     with cluster() as env:
         server = Server(env)
