@@ -1,0 +1,5 @@
+data: a: b
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: cut-off}

@@ -1,0 +1,1 @@
+kubectl apply --prune -l team=shop -f pruning.yaml
