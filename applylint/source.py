@@ -3,28 +3,35 @@
 import codecs
 import re
 from bisect import bisect_right
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
-_MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
-_SURROGATE = re.compile("[\ud800-\udfff]")
+import webencodings
 
 
-def encoding_of(content: bytes) -> tuple[bytes, str, str]:
-    """The byte order mark, the codec, and the error handler that lets any byte survive a round trip."""
-    mark, codec = next((each for each in _MARKS if content.startswith(each[0])), (b"", "utf-8"))
-    return mark, codec, "surrogateescape" if codec == "utf-8" else "surrogatepass"
+def _replace_each_byte(error: Any) -> tuple[str, int]:
+    """One U+FFFD for each bad byte, so that an offset in the text is the same one that `reencoded` sees."""
+    return "\ufffd" * (error.end - error.start), error.end
+
+
+codecs.register_error("applylint-replace", _replace_each_byte)
 
 
 def decode(content: bytes) -> str:
-    """Read bytes as kubectl does. Each bad byte becomes one U+FFFD, so that offsets still fit the file."""
-    mark, codec, handler = encoding_of(content)
-    body = content[len(mark) :]
+    """Read bytes as kubectl does: as UTF-8, unless a byte order mark says UTF-16."""
+    text, _ = webencodings.decode(content, "utf-8", "applylint-replace")
+    return text
+
+
+def reencoded(content: bytes, edit: Callable[[str], str]) -> bytes | None:
+    """The bytes with their text edited and every other byte kept. None for broken UTF-16, which cannot be kept."""
     try:
-        return body.decode(codec)
-    except UnicodeDecodeError:
-        whole = body if codec == "utf-8" else body[: len(body) // 2 * 2]
-        return _SURROGATE.sub("\ufffd", whole.decode(codec, handler))
+        text, encoding = webencodings.decode(content, "utf-8", "surrogateescape")
+        old, new = (webencodings.encode(version, encoding, "surrogateescape") for version in (text, edit(text)))
+    except UnicodeError:
+        return None
+    return content.removesuffix(old) + new if content.endswith(old) else None
 
 
 class Source:

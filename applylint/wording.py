@@ -21,7 +21,7 @@ def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | Non
     from difflib import get_close_matches
 
     lowered = {choice.lower(): choice for choice in choices}
-    return next((lowered[each] for each in get_close_matches(word.lower()[:100], lowered, 1, cutoff)), None)
+    return next((lowered[match] for match in get_close_matches(word.lower()[:100], lowered, 1, cutoff)), None)
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

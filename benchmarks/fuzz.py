@@ -3,7 +3,6 @@
 python benchmarks/fuzz.py READER [libFuzzer's flags, or a saved input to run again]
 """
 
-import os
 import sys
 import tempfile
 from contextlib import suppress
@@ -14,17 +13,15 @@ import inputs
 
 with atheris.instrument_imports(include=["applylint"]):
     from applylint.discover.commands import make, shell  # noqa: F401 (a late import would not be instrumented)
-    from applylint.discover.repository import Guidance, discover
-    from applylint.engine.judge import judge
     from applylint.engine.plugins import find_rules
     from applylint.errors import UsageError
-    from applylint.files.tree import MemoryTree
-    from applylint.plan.planner import Knowledge, Planner
     from applylint.render.kustomize import layers  # noqa: F401
     from applylint.report.style import Style
-    from applylint.report.text import finding_lines
+    from applylint.report.text import check_lines
+    from applylint.run.options import Options
+    from applylint.run.pipeline import run
+    from applylint.run.request import Request
     from applylint.snapshot import read
-    from applylint.source import Source, decode
 
 CASES = Path(__file__).parent.parent / "tests" / "cases"
 APP = inputs.app()[:2]
@@ -73,26 +70,22 @@ def main() -> None:
     if sys.argv[1:2] not in ([name] for name in READERS):
         sys.exit(f"{__doc__}\nThe readers are {', '.join(READERS)}.")
     name, pattern, seed = READERS[sys.argv[1]]
-    rules, style = list(find_rules([]).values()), Style(sys.stdout)
-    files = {"k8s/web.yaml": inputs.documents(APP).encode()}
-    scratch = Path(tempfile.mkdtemp(prefix="applylint-fuzz-"))
+    rules, scratch = find_rules([]), Path(tempfile.mkdtemp(prefix="applylint-fuzz-"))
+    work = scratch / "work"
+    (work / "k8s").mkdir(parents=True)
+    (work / "k8s/web.yaml").write_text(inputs.documents(APP))
     sys.setrecursionlimit(3000)
     # Inputs this short would never be indexed.
     read._LAZY_FROM = 0
 
     def check(content: bytes) -> None:
+        (work / name).write_bytes(content)
+        options = Options(snapshots=(name,) if name == "live" else ())
         with suppress(UsageError):
-            snapshot = None
-            if name == "live":
-                (scratch / name).write_bytes(content)
-                snapshot = read.Snapshot([Source(name, decode((scratch / name).read_bytes()))])
-            repository = discover(MemoryTree(files if snapshot else files | {name: content}), Guidance())
-            planner = Planner(repository, Knowledge(None, False, lambda _: snapshot))
-            verdict = judge(planner, list(repository.deploys), rules)
-            for fault in verdict.faults:
-                raise fault.error
-            for finding in verdict.findings:
-                list(finding_lines(finding, os.fspath, style))
+            result = run(Request("check", options, str(work), {}, rules=rules))
+            for crash in result.crashes:
+                raise crash.error
+            list(check_lines(result, Style()))
 
     (corpus := scratch / "corpus").mkdir()
     seeds = {seed.encode(), *(path.read_bytes()[:LONGEST] for path in CASES.glob(pattern))}

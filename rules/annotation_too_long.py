@@ -29,27 +29,26 @@ Apply server-side, which writes no annotation. In Argo CD, that is the sync opti
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Severity, rule
+from applylint.api import Assumption, Change, Finding, Severity, rule
 
 
-@rule(severity=Severity.ERROR)
+@rule(severity=Severity.ERROR, local=True)
 def annotation_too_long(change: Change) -> Iterator[Finding]:
     for refusal in change.refused_for("too-large")[:1]:
-        copied = (change.client_side or change.policy.save_config) and refusal.path[:2] == ("metadata", "annotations")
-        remedy = (
-            "add the sync option `ServerSideApply=true`"
-            if change.policy.tool == "argocd"
-            else "apply it with `--server-side`"
-        )
-        yield Finding(
-            f"{change.name} is refused: "
-            + ("its copy in the last-applied annotation passes 262,144 bytes" if copied else refusal.reason),
-            at=change.at(),
-            related=change.command.related,
-            help=f"{remedy}, which writes no such copy"
-            if copied
-            else "split it, or keep the content in a volume or an image",
-            severity=Severity.NOTE
-            if copied and (change.mode_guessed or any(each.step.fallback for each in change.writers))
-            else None,
-        )
+        is_copied = change.client_side or change.policy.save_config
+        if is_copied and refusal.path[:2] == ("metadata", "annotations"):
+            yield Finding(
+                f"{change.name} is refused: its copy in the last-applied annotation passes 262,144 bytes",
+                at=change.at(),
+                related=change.command.related,
+                help=f"{change.advise('apply-server-side')}, which writes no such copy",
+                severity=Severity.NOTE if any(other.command.fallback for other in change.writers) else None,
+                assumes=[Assumption.VERB],
+            )
+        else:
+            yield Finding(
+                f"{change.name} is refused: {refusal.reason}",
+                at=change.at(),
+                related=change.command.related,
+                help="split it, or keep the content in a volume or an image",
+            )

@@ -35,51 +35,30 @@ Apply Namespaces and CRDs with an earlier command, and `kubectl wait --for=condi
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Deploy, Finding, Severity, deploy_rule, listing, text
+from applylint.api import Assumption, Change, Deploy, Finding, Severity, deploy_rule, listing
 
 
-@deploy_rule(severity=Severity.WARNING)
+@deploy_rule(severity=Severity.WARNING, local=True)
 def apply_order(deploy: Deploy) -> Iterator[Finding]:
-    sent = [
-        each for each in deploy.changes if each.policy.tool == "kubectl" and each.policy.verb in ("apply", "create")
-    ]
-    makers: dict[tuple[str, ...], list[tuple[int, Change]]] = {}
-    key: tuple[str, ...]
-    for position, change in enumerate(sent):
-        if change.kind == "Namespace" and change.manifest.name not in ("default", "kube-system", "kube-public"):
-            makers.setdefault((change.identity.context, change.manifest.name), []).append((position, change))
-        elif change.kind == "CustomResourceDefinition":
-            key = (
-                change.identity.context,
-                text(change.manifest.data, "spec", "group"),
-                text(change.manifest.data, "spec", "names", "kind"),
-            )
-            makers.setdefault(key, []).append((position, change))
-    early: dict[Change, list[Change]] = {}
-    for position, change in enumerate(sent) if makers else ():
-        group, kind, namespace, _, context = change.identity
-        for key in ((context, namespace), (context, group, kind)):
-            found = [(place, each) for place, each in makers.get(key, ()) if each.command.runs_with(change.command)]
-            if found and (found[0][0] > position or (len(key) == 3 and found[0][1].command is change.command)):
-                early.setdefault(found[0][1], []).append(change)
-    for maker, changes in early.items():
+    waiting: dict[Change, list[Change]] = {}
+    for change in deploy.changes:
+        if change.policy.verb in ("apply", "create"):
+            for maker in change.late_prerequisites:
+                waiting.setdefault(maker, []).append(change)
+    for maker, changes in waiting.items():
         first = changes[0]
+        at, when, help = first.at("metadata", "namespace"), "before", f"apply {maker.name} with an earlier command"
+        if maker.kind != "Namespace":
+            at, when = first.at(), "in the same command as" if maker.command is first.command else "before"
+            help += f", then run `kubectl wait --for=condition=Established crd/{maker.manifest.name}`"
         # A script that sends it again, or expects a failure, knows about this.
-        retried = first.step.tolerated or deploy.writes_of(first)[-1].command is not first.command
-        is_namespace = maker.kind == "Namespace"
-        when = "before" if is_namespace or maker.command is not first.command else "in the same command as"
+        is_retried = first.command.tolerated or deploy.writes_of(first)[-1].command is not first.command
         yield Finding(
-            f"a new cluster refuses {listing((each.name for each in changes), 2)}, sent {when} {maker.name}",
-            at=first.at("metadata", "namespace") if is_namespace else first.at(),
+            f"a new cluster refuses {listing((change.name for change in changes), 2)}, sent {when} {maker.name}",
+            at=at,
             related={f"{maker.name} is declared here": maker.at()} | first.command.related,
-            help=f"apply {maker.name} with an earlier command"
-            + (
-                ""
-                if is_namespace
-                else f", then run `kubectl wait --for=condition=Established crd/{maker.manifest.name}`"
-            ),
-            severity=Severity.NOTE
-            if first.step.mode_guessed or retried or deploy.existing(maker) or deploy.incomplete
-            else None,
+            help=help,
+            severity=Severity.NOTE if is_retried or maker.exists else None,
             change=maker,
+            assumes=[Assumption.COMMAND, Assumption.COMPLETE],
         )

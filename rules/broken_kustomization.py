@@ -38,29 +38,22 @@ patches:
 Correct the entry. `kustomize build` shows the same fault.
 """
 
-import re
 from collections.abc import Iterator
 
-from applylint.api import Deploy, Finding, Severity, deploy_rule
+from applylint.api import Assumption, Deploy, Finding, Severity, deploy_rule
 
 
-@deploy_rule(severity=Severity.ERROR)
+@deploy_rule(severity=Severity.ERROR, local=True)
 def broken_kustomization(deploy: Deploy) -> Iterator[Finding]:
     for command in deploy.commands:
-        # Later faults often follow from the first.
-        for reason, place in command.load.failures[:1]:
-            missing = deploy.missing_inputs
-            # A file of secrets may be kept out of git from now on.
-            if any(was_there and not re.search(r"(?i)\.env|secret", path) for path, was_there in missing.items()):
-                severity = Severity.ERROR
-            elif missing or command.step.rewrites or command.load.skipped:
-                severity = Severity.NOTE
-            else:
-                severity = Severity.WARNING if command.step.mode_guessed else Severity.ERROR
+        # Later failures often follow from the first.
+        for reason, place in command.build_failures[:1]:
+            lost_a_file = any(file.in_base and not file.held_secrets for file in command.missing_files)
             yield Finding(
                 f"kustomize cannot build this: {reason}",
                 at=place,
                 related=command.related,
                 help="correct the entry; `kustomize build` shows the same fault",
-                severity=severity,
+                assumes=[] if lost_a_file else [Assumption.AS_WRITTEN, Assumption.ALL_READ, Assumption.NOT_REWRITTEN],
+                command=command,
             )

@@ -35,33 +35,26 @@ Put all the metrics into one autoscaler, which follows the highest, and delete t
 
 from collections.abc import Iterator
 
-from applylint.api import Autoscaler, Change, Finding, Severity, get, listing, rule
+from applylint.api import Assumption, Change, Finding, Severity, get, listing, rule
 
-ADOPTS = "scaledobject.keda.sh/transfer-hpa-ownership"
+ADOPTS = ("metadata", "annotations", "scaledobject.keda.sh/transfer-hpa-ownership")
 
 
-@rule(severity=Severity.ERROR)
+@rule(severity=Severity.ERROR, local=True)
 def competing_autoscalers(change: Change) -> Iterator[Finding]:
-    if not isinstance(get(change.manifest.data, "spec", "template"), dict):
+    if not change.field("spec", "template").is_written:
         return
-    rivals = [each for each in change.autoscalers if each.certain]
-    if (
-        len(rivals) < 2
-        or any(get(each.data, "metadata", "annotations", ADOPTS) for each in rivals)
-        or not _run_together(rivals)
-    ):
+    rivals = [autoscaler for autoscaler in change.autoscalers if autoscaler.certain]
+    if len(rivals) < 2 or any(get(rival.data, *ADOPTS) for rival in rivals):
         return
-    places = [each.location for each in rivals if each.location]
-    yield Finding(
-        f"{listing(each.name for each in rivals)} compete to scale {change.name}",
-        at=places[-1] if places else change.at(),
-        related={f"{each.name} is declared here": each.location for each in rivals} | change.command.related,
-        help="put all the metrics into one autoscaler, and delete the other from the cluster too",
-        # Files in a folder are often alternatives.
-        severity=Severity.NOTE if change.deploy.guessed and len(places) == len(rivals) else None,
-    )
-
-
-def _run_together(rivals: list[Autoscaler]) -> bool:
-    commands = [each.change.command for each in rivals if each.change]
-    return all(one.runs_with(other) for one in commands for other in commands)
+    commands = [rival.change.command for rival in rivals if rival.change]
+    if all(one.runs_with(other) for one in commands for other in commands):
+        places = [rival.location for rival in rivals if rival.location]
+        yield Finding(
+            f"{listing(rival.name for rival in rivals)} compete to scale {change.name}",
+            at=places[-1] if places else change.at(),
+            related={f"{rival.name} is declared here": rival.location for rival in rivals} | change.command.related,
+            help="put all the metrics into one autoscaler, and delete the other from the cluster too",
+            # One that only the cluster has is a rival whichever files are sent.
+            assumes=[Assumption.TOGETHER] if len(commands) == len(rivals) else [],
+        )

@@ -47,97 +47,69 @@ with `kubectl apply edit-last-applied`.
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Field, Finding, Severity, listing, mapping, rule, text
+from applylint.api import Cause, Change, Field, Finding, Severity, listing, rule
 
-INJECTED_KINDS = (
-    "MutatingWebhookConfiguration",
-    "ValidatingWebhookConfiguration",
-    "APIService",
-    "CustomResourceDefinition",
-)
-INJECTORS = ("cert-manager.io/inject-", "service.beta.openshift.io/inject-cabundle")
 BLANKS: tuple[object, ...] = ("", "Cg==", [])
 
 
-@rule(
-    severity=Severity.WARNING,
-    verbs={"apply", "replace"},
-    beats={"live-change-reverted", "list-replaced", "replace-drops-fields", "field-conflict"},
-)
+@rule(severity=Severity.WARNING, verbs={"apply", "replace"}, cause=Cause.CONTROLLED, local=True)
 def controller_owned_field(change: Change) -> Iterator[Finding]:
-    suspects = dict(_suspects(change))
-    if change.prior == "snapshot" and change.updates:
-        paths = [each.path for each in change.differences if each.before] + [
-            each.path for each in change.refused_for("conflict")
-        ]
-        for field in (change.field(*path) for path in paths):
-            written, controller = _nearest_written(field), listing(field.owners) or "a controller"
-            blank = written.written in BLANKS or (written.written is None and isinstance(written.before, dict | list))
-            if (
-                field.foreign
-                and (blank or field.path[-1] == "caBundle" or str(written) in map(str, suspects))
-                and written.edited is not True
-            ):
-                yield _finding(written, controller, Severity.ERROR)._replace(field=field.path[: len(written.path)])
-            elif field.foreign and not field.is_written and field.previous in BLANKS and change.client_side:
-                yield Finding(
-                    f"deleting the blank {field.short} of {change.name} also clears what {controller} has filled in",
-                    at=field.location,
-                    related=change.command.related,
-                    help=(
-                        "just before this is deployed, take it out with `kubectl apply edit-last-applied "
-                        f"{change.target}`"
-                    ),
-                    field=field.path,
-                    of_change=True,
-                )
-        # The snapshot has settled it, unless the controller has yet to act.
-        suspects = {field: facts for field, facts in suspects.items() if field.before in (None, *BLANKS)}
-    yield from (
-        _finding(field, *facts)
-        for field, facts in suspects.items()
-        if not field.ignored and not change.policy.only_if_absent
-    )
+    is_settled = change.prior == "snapshot" and change.updates
+    if is_settled:
+        yield from _wiped(change)
+    for filled in change.controller_fields:
+        field = change.field(*filled.path)
+        # With a snapshot, a risk is left only where the controller has yet to act.
+        is_open = not is_settled or field.before in (None, *BLANKS)
+        if is_open and field.known and not field.ignored and not change.policy.only_if_absent:
+            yield _finding(change, field, filled.controller, Severity.WARNING if filled.requested else Severity.NOTE)
 
 
-def _nearest_written(field: Field) -> Field:
-    """The line that overwrites a live field: its own, or that of the map or list around it."""
-    change = field.change
-    places = [("stringData", *field.path[1:])] if change.kind == "Secret" else []
-    places += [field.path[:depth] for depth in range(len(field.path), -1, -1)]
-    return next(each for each in (change.field(*place) for place in places) if each.is_written)
+def _wiped(change: Change) -> Iterator[Finding]:
+    paths = [difference.path for difference in change.differences if difference.before]
+    paths += [refusal.path for refusal in change.refused_for("conflict")]
+    for field in (change.field(*path) for path in paths):
+        if not field.foreign:
+            continue
+        line, controller = _overwriting_line(change, field), listing(field.owners) or "a controller"
+        is_blank = line.written in BLANKS or (line.written is None and isinstance(line.before, dict | list))
+        is_controllers = field.path[-1] == "caBundle" or line.path in [own.path for own in change.controller_fields]
+        if (is_blank or is_controllers) and not line.edited:
+            yield _finding(change, line, controller, Severity.ERROR)._replace(field=field.path[: len(line.path)])
+        elif not field.is_written and field.previous in BLANKS and change.client_side:
+            yield Finding(
+                f"deleting the blank {field.short} of {change.name} also clears what {controller} has filled in",
+                at=field.location,
+                related=change.command.related,
+                help="just before this is deployed, take it out with "
+                f"`kubectl apply edit-last-applied {change.target}`",
+                field=field.path,
+                of_change=True,
+            )
 
 
-def _suspects(change: Change) -> Iterator[tuple[Field, tuple[str, Severity]]]:
-    data = change.manifest.data
-    if change.kind == "ClusterRole" and data.get("aggregationRule") and data.get("rules") is not None:
-        yield change.field("rules"), ("the aggregation controller", Severity.NOTE)
-    elif change.kind in INJECTED_KINDS:
-        injected = any(name.startswith(INJECTORS) for name in mapping(data, "metadata", "annotations"))
-        is_definition = change.kind == "CustomResourceDefinition"
-        bundles = (
-            [change.field("spec", "conversion", "webhook", "clientConfig", "caBundle")]
-            if is_definition
-            else change.find("caBundle")
-        )
-        for bundle in bundles:
-            if bundle.is_written and bundle.known and (injected or text(bundle.written) == "Cg=="):
-                yield bundle, ("the CA injector", Severity.WARNING if injected else Severity.NOTE)
+def _overwriting_line(change: Change, field: Field) -> Field:
+    """The field itself where the manifest has it, or else the map or list around it."""
+    if change.kind == "Secret" and (clear := change.field("stringData", *field.path[1:])).is_written:
+        return clear
+    while not field.is_written:
+        field = field.parent
+    return field
 
 
-def _finding(field: Field, controller: str, severity: Severity) -> Finding:
-    change = field.change
+def _finding(change: Change, field: Field, controller: str, severity: Severity) -> Finding:
     outcome = "is refused, in conflict with" if change.refused_for("conflict") else "overwrites"
+    help = "leave the field out of the file"
+    if change.client_side:
+        help = (
+            "leave the field out. To spare it one last clearing, first take it out with "
+            f"`kubectl apply edit-last-applied {change.target}`"
+        )
     return Finding(
         f"each deploy of {change.name} {outcome} the {field.short} that {controller} fills in",
         at=field.location,
         related=change.command.related,
-        help=(
-            "leave the field out. To spare it one last clearing, first take it out with `kubectl apply "
-            f"edit-last-applied {change.target}`"
-        )
-        if change.client_side
-        else "leave the field out of the file",
+        help=help,
         severity=severity,
         field=field.path,
     )

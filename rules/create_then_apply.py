@@ -33,94 +33,75 @@ by running `kubectl apply set-last-applied --create-annotation` with the file th
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Fix, Severity, listing, mapping, record_last_applied, rule
+from applylint.api import Assumption, Cause, Change, Finding, Fix, Severity, listing, rule
 
 
-@rule(severity=Severity.WARNING, beats={"field-not-removed"})
+@rule(severity=Severity.WARNING, cause=Cause.NO_ANNOTATION, local=True)
 def create_then_apply(change: Change) -> Iterator[Finding]:
-    if change.policy.tool != "kubectl":
-        return
-    if _forgets(change):
+    if _erases_annotation(change):
         # From this side too, so that checking this script alone finds it.
-        yield from (
-            _clash(change, each) for each in change.writers if _applies(each) and each.deploy is not change.deploy
-        )
+        appliers = (other for other in change.writers if _applies(other) and other.deploy is not change.deploy)
+        yield from (_clash(change, applier) for applier in appliers)
+    if not _applies(change):
         return
-    if not change.client_side:
-        return
-    other = next((each for each in change.writers if _forgets(each) and not _deleted_between(each, change)), None)
-    unannotated = change.updates and change.lacks_annotation
-    stranded = [each.short for each in change.leftovers] if unannotated else []
-    if stranded:
+    erasers = (other for other in change.writers if _erases_annotation(other) and not _deleted_between(other, change))
+    eraser, is_unannotated = next(erasers, None), change.updates and change.lacks_annotation
+    repair = f"`{change.advise('record-last-applied')}`, with the file as it was last deployed"
+    if is_unannotated and (kept := change.leftovers):
         yield Finding(
-            f"{change.name} keeps {listing(stranded)} for good, though the file no longer has "
-            f"{'it' if len(stranded) == 1 else 'them'}",
-            at=change.leftovers[0].location,
+            f"{change.name} keeps {listing(field.short for field in kept)} for good, though the file no longer has "
+            f"{'it' if len(kept) == 1 else 'them'}",
+            at=kept[0].location,
             label="the live object has no last-applied annotation, so apply deletes nothing",
-            related=(other.command.related if other else {}) | change.command.related,
-            help=f"before deploying this, run {_repair(change)}",
-            severity=Severity.NOTE if change.mode_guessed else Severity.ERROR,
+            related=(eraser.command.related if eraser else {}) | change.command.related,
+            help=f"before deploying this, run {repair}",
+            severity=Severity.ERROR,
             of_change=True,
+            assumes=[Assumption.VERB],
         )
-    elif other:
-        yield _clash(other, change)
-    elif unannotated and change.prior == "snapshot" and not _is_bare_namespace(change):
+    elif eraser:
+        yield _clash(eraser, change)
+    elif is_unannotated and change.prior == "snapshot" and not _is_bare_namespace(change):
         yield Finding(
             f"{change.name} has no last-applied annotation, so this apply cannot delete anything from it",
             at=change.at(),
             related=change.command.related,
-            help=f"deploy it once with nothing deleted, or run {_repair(change)}",
-            severity=Severity.NOTE if change.mode_guessed else Severity.WARNING,
+            help=f"deploy it once with nothing deleted, or run {repair}",
+            assumes=[Assumption.VERB],
         )
 
 
 def _applies(change: Change) -> bool:
-    return change.client_side and change.policy.tool == "kubectl"
+    return change.client_side and not change.command.keeps_inventory
 
 
-def _forgets(change: Change) -> bool:
-    policy = change.policy
-    return (
-        policy.verb in ("create", "replace")
-        and policy.tool == "kubectl"
-        and not policy.save_config
-        and not _is_bare_namespace(change)
-    )
+def _erases_annotation(change: Change) -> bool:
+    writes_none = change.policy.verb in ("create", "replace") and not change.policy.save_config
+    return writes_none and not change.command.keeps_inventory and not _is_bare_namespace(change)
 
 
 def _is_bare_namespace(change: Change) -> bool:
-    metadata = mapping(change.manifest.data, "metadata")
-    return change.kind == "Namespace" and not (metadata.get("labels") or metadata.get("annotations"))
+    marks = (change.field("metadata", name).written for name in ("labels", "annotations"))
+    return change.kind == "Namespace" and not any(marks)
 
 
 def _deleted_between(first: Change, second: Change) -> bool:
     writes = second.deploy.writes_of(second) if first.deploy is second.deploy else []
-    return any(
-        each.policy.verb == "delete" and first.command.index < each.command.index < second.command.index
-        for each in writes
-    )
+    deletions = (write.command.index for write in writes if write.policy.verb == "delete")
+    return any(first.command.index < index < second.command.index for index in deletions)
 
 
-def _clash(writer: Change, applier: Change) -> Finding:
-    verb = writer.policy.verb
+def _clash(eraser: Change, applier: Change) -> Finding:
+    verb = eraser.policy.verb
     # An object that has its annotation keeps it when `create` fails.
-    settled = (
-        verb == "create"
-        and applier.prior == "snapshot"
-        and applier.past.live is not None
-        and not applier.lacks_annotation
-    )
+    is_past = verb == "create" and applier.exists and not applier.lacks_annotation
     return Finding(
         f"`{verb}` leaves {applier.name} without a last-applied annotation, so the next `apply` cannot delete "
         "fields from it",
-        at=writer.command.location or writer.at(),
+        at=eraser.command.location or eraser.at(),
         related=applier.command.related | {f"{applier.name} is declared here": applier.at()},
         help="use `kubectl apply` alone, which also creates, or add `--save-config`",
-        severity=Severity.NOTE if settled else Severity.WARNING,
+        severity=Severity.NOTE if is_past else None,
         change=applier,
-        fix=Fix("add `--save-config`", [writer.command.with_flag("--save-config")]),
+        fix=Fix("add `--save-config`", [eraser.command.with_flag("--save-config")]),
     )
-
-
-def _repair(change: Change) -> str:
-    return f"`{record_last_applied(change)}`, with the file as it was last deployed"

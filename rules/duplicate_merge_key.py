@@ -47,71 +47,69 @@ UDP pair with `kubectl apply --server-side`.
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Severity, get, rule
+from applylint.api import Assumption, Cause, Change, Finding, Json, Repeat, Severity, rule
 
 
-@rule(
-    severity=Severity.WARNING,
-    beats={"env-replaced", "field-not-removed", "invalid-field", "exclusive-fields", "live-change-reverted"},
-)
+@rule(severity=Severity.WARNING, cause=Cause.SHARED_KEY, local=True)
 def duplicate_merge_key(change: Change) -> Iterator[Finding]:
-    refusals = change.refused_for("duplicate-key")
-    for refusal in refusals[:1]:
-        field = change.field(*refusal.path)
-        yield Finding(
-            f"{change.name} is refused: {refusal.reason}",
-            at=field.location,
-            related=change.command.related,
-            help=(
+    if refusals := change.refused_for("duplicate-key"):
+        help = "keep one of the entries, or give each its own key"
+        if change.updates and change.fresh:
+            help = (
                 "the file is valid alone, but the cluster has an entry that it cannot merge with; compare "
                 f"`kubectl get {change.target} -o yaml`"
             )
-            if change.updates and change.fresh
-            else "keep one of the entries, or give each its own key",
-            severity=Severity.ERROR,
-            field=field.path,
-        )
-    if refusals or not change.client_side:
-        return
-    for repeat in change.repeats:
-        field = change.field(*repeat.path, ((repeat.key, repeat.value),))
-        wanted, stored = (
-            repeat.among(each) for each in ((change.fresh, change.after) if change.updates else (None, None))
-        )
-        harmed = change.updates and change.after is not None and _summary(wanted) != _summary(stored)
-        written = repeat.among(change.manifest.data)
-        if harmed:
-            outcome = "is deleted altogether" if not stored else "will not be stored as written"
-            message, severity = (
-                f"{field.short} of {change.name} {outcome}: apply cannot tell entries with one `{repeat.key}` apart",
-                Severity.ERROR,
-            )
-        elif repeat.positions and "${" not in str(repeat.value):
-            message = f"{change.name} lists {field.short} twice, and apply will lose an edit to either entry"
-            severity = Severity.NOTE if repeat.distinct or written[0] == written[-1] else Severity.WARNING
-        else:
-            continue
-        if repeat.distinct:
-            help = "make this change with `kubectl apply --server-side`, which tells them apart"
-        elif repeat.positions:
-            help = "keep one entry. If the cluster has both, deploy that edit twice: the first apply deletes both"
-        else:
-            help = (
-                "deploy twice in a row, since the second apply brings it back, or deploy this once with "
-                "`--server-side --force-conflicts`"
-            )
         yield Finding(
-            message,
-            at=change.at(*repeat.path, repeat.positions[-1]) if repeat.positions else field.location,
-            related={"the other is here": change.at(*repeat.path, repeat.positions[0]) if repeat.positions else None}
-            | change.command.related,
+            f"{change.name} is refused: {refusals[0].reason}",
+            at=change.at(*refusals[0].path),
+            related=change.command.related,
             help=help,
-            severity=min(severity, Severity.WARNING) if change.mode_guessed else severity,
-            field=field.path,
-            of_change=harmed,
+            severity=Severity.ERROR,
+            field=refusals[0].path,
         )
+    elif change.client_side:
+        for repeat in change.repeats:
+            yield from _merged_wrongly(change, repeat)
 
 
-def _summary(listed: list[dict[str, object]]) -> list[str]:
-    """Entries in any order, less what the server allocates."""
-    return sorted(str(sorted((name, str(get(each, name))) for name in each if name != "nodePort")) for each in listed)
+def _merged_wrongly(change: Change, repeat: Repeat) -> Iterator[Finding]:
+    field = change.field(*repeat.path, ((repeat.key, repeat.value),))
+    after = change.after if change.updates else None
+    is_harmed = after is not None and _in_any_order(repeat.among(change.fresh)) != _in_any_order(repeat.among(after))
+    if is_harmed:
+        outcome = "will not be stored as written" if repeat.among(after) else "is deleted altogether"
+        message = f"{field.short} of {change.name} {outcome}: apply cannot tell entries with one `{repeat.key}` apart"
+        severity = Severity.ERROR
+    elif repeat.positions and field.child(repeat.key).known:
+        first, *_, last = repeat.among(change.manifest.data)
+        message = f"{change.name} lists {field.short} twice, and apply will lose an edit to either entry"
+        severity = Severity.NOTE if repeat.distinct or first == last else Severity.WARNING
+    else:
+        return
+    places = [change.at(*repeat.path, position) for position in repeat.positions]
+    yield Finding(
+        message,
+        at=places[-1] if places else field.location,
+        related={"the other is here": places[0] if places else None} | change.command.related,
+        help=_help(repeat),
+        severity=severity,
+        field=field.path,
+        of_change=is_harmed,
+        assumes=[Assumption.AS_WRITTEN],
+    )
+
+
+def _help(repeat: Repeat) -> str:
+    if repeat.distinct:
+        return "make this change with `kubectl apply --server-side`, which tells them apart"
+    if repeat.positions:
+        return "keep one entry. If the cluster has both, deploy that edit twice: the first apply deletes both"
+    return (
+        "deploy twice in a row, since the second apply brings it back, or deploy this once with "
+        "`--server-side --force-conflicts`"
+    )
+
+
+def _in_any_order(listed: list[Json]) -> list[str]:
+    """A fresh object has no node ports yet, so they are left out."""
+    return sorted(str(sorted((name, str(entry[name])) for name in entry if name != "nodePort")) for entry in listed)

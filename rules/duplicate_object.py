@@ -39,66 +39,47 @@ Rename one, or merge the two. Keep alternatives out of a folder that is applied 
 from collections.abc import Iterator
 from itertools import pairwise
 
-from applylint.api import Change, Deploy, Finding, Severity, deploy_rule
+from applylint.api import Assumption, Cause, Change, Deploy, Finding, Identity, Severity, deploy_rule
 
 
-@deploy_rule(
-    severity=Severity.ERROR,
-    beats={
-        "immutable-field",
-        "env-replaced",
-        "replicas-removed",
-        "field-not-removed",
-        "service-account-not-removed",
-        "stringdata-not-removed",
-        "exclusive-fields",
-    },
-)
+@deploy_rule(severity=Severity.ERROR, cause=Cause.DUPLICATE, local=True)
 def duplicate_object(deploy: Deploy) -> Iterator[Finding]:
-    for identity, writes in deploy.writes.items():
-        for first, second in pairwise(writes) if identity.name and len(writes) > 1 else ():
-            if not _collide(first, second):
-                continue
-            if first.manifest.data == second.manifest.data:
-                severity, outcome = Severity.NOTE, "alike for now"
-            else:
-                # Separate commands may be the stages of a rollout.
-                severity = (
-                    Severity.ERROR
-                    if first.command is second.command
-                    else Severity.NOTE
-                    if _is_override(first, second)
-                    else Severity.WARNING
-                )
-                outcome = (
-                    "and `create` refuses the second"
-                    if second.policy.verb == "create"
-                    else "and this one overwrites the other"
-                )
-            yield Finding(
-                f"{second.name} is declared twice, {outcome}",
-                at=second.at("metadata", "name"),
-                related={"the first is here": first.at("metadata", "name")} | second.command.related,
-                help="rename one, or merge them",
-                severity=Severity.NOTE if deploy.guessed or first.at() == second.at() else severity,
-                change=second,
-            )
+    by_identity: dict[Identity, list[Change]] = {}
+    for change in deploy.changes:
+        if change.identity.name:
+            by_identity.setdefault(change.identity, []).append(change)
+    for first, second in (pair for writes in by_identity.values() for pair in pairwise(writes) if _collide(*pair)):
+        outcome = (
+            "and `create` refuses the second" if second.policy.verb == "create" else "and this one overwrites the other"
+        )
+        is_alike = first.manifest.data == second.manifest.data
+        yield Finding(
+            f"{second.name} is declared twice, {'alike for now' if is_alike else outcome}",
+            at=second.at("metadata", "name"),
+            related={"the first is here": first.at("metadata", "name")} | second.command.related,
+            help="rename one, or merge them",
+            severity=Severity.NOTE if is_alike or first.at() == second.at() else _severity(first, second),
+            change=second,
+            assumes=[Assumption.TOGETHER],
+        )
 
 
 def _collide(first: Change, second: Change) -> bool:
-    if any(
-        each.named or each.policy.verb in ("patch", "delete") or not each.field("metadata").known
-        for each in (first, second)
-    ):
-        return False
+    for change in (first, second):
+        if change.named or change.policy.verb in ("patch", "delete") or not change.field("metadata").known:
+            return False
     # Two field managers may each apply their own part.
-    shared = first.policy.server_side and first.manager != second.manager
-    resent = first.at() == second.at() and (first.root == second.root or first.manifest.data == second.manifest.data)
-    return first.command.runs_with(second.command) and not (shared or resent or second.step.fallback)
+    is_shared = first.policy.server_side and first.manager != second.manager
+    is_resent = first.at() == second.at() and (first.root == second.root or first.manifest.data == second.manifest.data)
+    return first.command.runs_with(second.command) and not (is_shared or is_resent or second.command.fallback)
 
 
-def _is_override(first: Change, second: Change) -> bool:
-    """One file, sent by name after a whole set or chosen by an argument, is meant to take the other's place."""
-    after_a_set = len(first.command.changes) > len(second.command.changes) and not second.command.folders
-    loses = any(each.after is None and first.field(*each.path).is_written for each in second.differences)
-    return (after_a_set and not loses) or second.deploy.name.endswith("]")
+def _severity(first: Change, second: Change) -> Severity:
+    if first.command is second.command:
+        return Severity.ERROR
+    # One file, sent by name after a whole set or chosen by an argument, is meant to take the other's place.
+    follows_a_set = len(first.command.changes) > len(second.command.changes) and not second.command.folders
+    loses_fields = any(gone.after is None and first.field(*gone.path).is_written for gone in second.differences)
+    is_override = (follows_a_set and not loses_fields) or second.deploy.is_variant
+    # Otherwise the two commands may still be the stages of a rollout.
+    return Severity.NOTE if is_override else Severity.WARNING

@@ -55,144 +55,142 @@ List every variable that the container needs. To delete your last one and keep o
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Field, Finding, Json, Severity, entries, get, listing, rule, stop_replacing
-
-PATCH_HELP = {
-    "json": "append to the list instead: one `add` for each variable, with a path that ends in `/env/-`",
-    "built-in": "use a strategic patch, the default type, which merges containers and variables by name",
-    "custom": (
-        "a custom resource's lists are not merged: repeat the variables, or append with a JSON patch on `.../env/-`"
-    ),
-}
-
-
-@rule(
-    severity=Severity.ERROR,
-    verbs={"apply", "replace", "patch"},
-    beats={"list-replaced", "live-change-reverted", "replace-drops-fields"},
+from applylint.api import (
+    Cause,
+    Change,
+    Field,
+    Finding,
+    Json,
+    Patched,
+    Severity,
+    entries,
+    get,
+    is_unknown,
+    listing,
+    rule,
 )
+
+
+@rule(severity=Severity.ERROR, verbs={"apply", "replace", "patch"}, cause=Cause.DROPPED, local=True)
 def env_replaced(change: Change) -> Iterator[Finding]:
-    if patched := list(_lost_to_patches(change)):
-        yield from patched
-    # Nobody edits these in the cluster, and `replace --force` is how they are run again.
-    elif change.policy.verb != "patch" and not (change.policy.force and change.kind in ("Job", "Pod")):
-        lost = list(_lost_to_the_deploy(change)) if change.updates and change.after else []
-        yield from lost or (_at_risk(change) if change.policy.verb == "replace" else ())
+    findings = [finding for patch in change.patches for finding in _lost_to_patch(change, patch)]
+    # Nobody edits a Job in the cluster, and forcing is how it is run again.
+    if not findings and change.policy.verb != "patch" and not (change.policy.force and change.runs_once):
+        if change.updates and change.after:
+            findings = [
+                finding for env in change.find("env", change.before) for finding in _lost_to_deploy(change, env)
+            ]
+        if not findings and change.policy.verb == "replace":
+            findings = [_at_risk(change, env) for env in change.find("env") if entries(env.written)][:1]
+    yield from findings
+
+
+def _lost_to_patch(change: Change, patch: Patched) -> Iterator[Finding]:
+    is_live = change.policy.verb == "patch"
+    for env in change.find("env", patch.before):
+        lost = _lost(env, patch.before, patch.after)
+        if lost and not is_live:
+            # A later patch may put them back.
+            lost = [variable for variable in _lost(env, patch.before, change.manifest.data) if variable in lost]
+        if not lost or (intent := patch.intent(env.path)) == "removes":
+            continue
+        if isinstance(patch.body, list):
+            help = "append to the list instead: one `add` for each variable, with a path that ends in `/env/-`"
+        elif change.built_in:
+            help = "use a strategic patch, the default type, which merges containers and variables by name"
+        else:
+            help = "a custom resource's lists are not merged: repeat the variables, or append with a JSON patch on "
+            help += "`.../env/-`"
+        own_loss = Severity.NOTE if intent == "replaces" else Severity.WARNING
+        yield Finding(
+            f"this patch replaces the `env` of {change.name}, which loses {_names(lost)}",
+            at=patch.locate(env.path),
+            related=change.command.related,
+            help=help,
+            severity=Severity.ERROR
+            if is_live and any(_field(env, variable).foreign for variable in lost)
+            else own_loss,
+            field=env.path,
+        )
+
+
+def _lost_to_deploy(change: Change, env: Field) -> Iterator[Finding]:
+    container = env.parent
+    if container.after is None and len(entries(container.parent.after)) >= len(entries(container.parent.before)) > 0:
+        lost = [variable for variable in entries(env.before) if _field(env, variable).foreign]
+        remedy = "under the container's new name"
+    else:
+        lost, remedy = _lost(env, change.before, change.after), _remedy(change, env)
+    fields = [(variable, _field(env, variable)) for variable in lost]
+    if others := [
+        (variable, field) for variable, field in fields if not field.sent_before and field.foreign is not False
+    ]:
+        owners = listing(owner for _, field in others for owner in field.owners)
+        yield Finding(
+            f"{change.name} loses {_names([variable for variable, _ in others])}, which only the cluster has",
+            at=env.location,
+            label=f"set by {owners}" if owners else "",
+            related=change.command.related,
+            help=f"add {'it' if len(others) == 1 else 'them'} to the file, {remedy}",
+            severity=Severity.ERROR if any(field.foreign for _, field in others) else Severity.WARNING,
+            field=env.path,
+            of_change=True,
+        )
+    elif lost and _all_go(env, lost):
+        sources = container.child("envFrom")
+        yield Finding(
+            f"{change.name} loses every variable that it had: {_names(lost)}",
+            at=env.location,
+            label="apply deletes what this list no longer names" if env.written else "",
+            related={"the last deploy set them here": env.previous_location} | change.command.related,
+            help="list the old variables too, if the container still needs them",
+            severity=Severity.NOTE if len(entries(sources.after)) > len(entries(sources.before)) else Severity.WARNING,
+            field=env.path,
+            of_change=True,
+        )
+
+
+def _at_risk(change: Change, env: Field) -> Finding:
+    return Finding(
+        f"`replace` swaps the `env` of {change.name} whole, and drops any variable that was added in the cluster",
+        at=change.command.location or env.location,
+        related={"only these stay": env.location},
+        help=change.advise("stop-replacing"),
+        # A snapshot shows that there is nothing to lose today.
+        severity=Severity.NOTE if change.prior == "snapshot" else Severity.WARNING,
+        field=env.path,
+    )
+
+
+def _remedy(change: Change, env: Field) -> str:
+    if change.policy.verb == "replace":
+        return f"or {change.advise('stop-replacing')}"
+    if env.written is None and change.built_in:
+        return "or write `env: []`, which deletes only your own"
+    return "since this list is never merged"
 
 
 def _lost(env: Field, before: Json, after: Json) -> list[Json]:
-    """The variables that go, from a container that stays."""
-    if get(after, *env.path[:-1]) is None:
+    """The variables that go from a container that stays. A name that is not known may be any of them."""
+    kept = [variable.get("name") for variable in entries(after, *env.path)]
+    if get(after, *env.parent.path) is None or any(map(is_unknown, kept)):
         return []
-    kept = [each.get("name") for each in entries(after, *env.path)]
-    # A name that is filled in at deploy time may be any of the old ones.
-    return [] if "${" in str(kept) else [each for each in entries(before, *env.path) if each.get("name") not in kept]
+    return [variable for variable in entries(before, *env.path) if variable.get("name") not in kept]
+
+
+def _all_go(env: Field, lost: list[Json]) -> bool:
+    """Whether all of the deploy's own variables go, other than by being renamed or by deleting the only one."""
+    written = entries(env.written)
+    if any(_field(env, variable).before is not None for variable in written):
+        return False
+    values = [(variable.get("value"), variable.get("valueFrom")) for variable in entries(env.after)]
+    are_renamed = all((variable.get("value"), variable.get("valueFrom")) in values for variable in lost)
+    return not are_renamed and (bool(written) or len(lost) > 1)
+
+
+def _field(env: Field, variable: Json) -> Field:
+    return env.child((("name", str(variable.get("name"))),))
 
 
 def _names(variables: list[Json]) -> str:
-    return listing((each.get("name") for each in variables), 6)
-
-
-def _lost_to_patches(change: Change) -> Iterator[Finding]:
-    for patch in change.patches:
-        for env in change.find("env", patch.before):
-            lost = _lost(env, patch.before, patch.after)
-            lost = (
-                lost
-                if change.policy.verb == "patch"
-                else [each for each in _lost(env, patch.before, change.manifest.data) if each in lost]
-            )
-            if lost and (intent := patch.intent(env.path)) != "removes":
-                foreign = change.policy.verb == "patch" and any(_variable(env, each).foreign for each in lost)
-                yield Finding(
-                    f"this patch replaces the `env` of {change.name}, which loses {_names(lost)}",
-                    at=patch.locate(env.path),
-                    related=change.command.related,
-                    help=PATCH_HELP[
-                        "json" if isinstance(patch.body, list) else "built-in" if change.schema.built_in else "custom"
-                    ],
-                    severity=Severity.ERROR if foreign else Severity.NOTE if intent == "replaces" else Severity.WARNING,
-                    field=env.path,
-                )
-
-
-def _variable(env: Field, variable: Json) -> Field:
-    return env.change.field(*env.path, (("name", str(variable.get("name"))),))
-
-
-def _lost_to_the_deploy(change: Change) -> Iterator[Finding]:
-    for env in change.find("env", change.before):
-        lost = _lost(env, change.before, change.after)
-        if _is_renamed(env):
-            lost = [each for each in entries(env.before) if _variable(env, each).foreign]
-        strangers = [
-            each for each in lost if not _variable(env, each).sent_before and _variable(env, each).foreign is not False
-        ]
-        if strangers:
-            owners = [owner for each in strangers for owner in _variable(env, each).owners]
-            if _is_renamed(env):
-                remedy = "under the container's new name"
-            elif change.policy.verb == "replace":
-                remedy = f"or {stop_replacing(change)}"
-            elif env.written is None and change.schema.built_in:
-                remedy = "or write `env: []`, which deletes only your own"
-            else:
-                remedy = "since this list is never merged"
-            yield Finding(
-                f"{change.name} loses {_names(strangers)}, which only the cluster has",
-                at=env.location,
-                label=f"set by {listing(owners)}" if owners else "",
-                related=change.command.related,
-                help=f"add {'it' if len(strangers) == 1 else 'them'} to the file, {remedy}",
-                severity=Severity.ERROR if _variable(env, strangers[0]).foreign else Severity.WARNING,
-                field=env.path,
-                of_change=True,
-            )
-        elif lost and _shares_nothing(env, lost):
-            yield Finding(
-                f"{change.name} loses every variable that it had: {_names(lost)}",
-                at=env.location,
-                label="apply deletes what this list no longer names" if env.written else "",
-                related={"the last deploy set them here": env.previous_location} | change.command.related,
-                help="list the old variables too, if the container still needs them",
-                severity=Severity.NOTE if _moved_to_env_from(env) else Severity.WARNING,
-                field=env.path,
-                of_change=True,
-            )
-
-
-def _is_renamed(env: Field) -> bool:
-    """Whether its container goes, and another comes in its place."""
-    container, siblings = (env.change.field(*env.path[:end]) for end in (-1, -2))
-    return container.after is None and len(entries(siblings.after)) >= len(entries(siblings.before)) > 0
-
-
-def _shares_nothing(env: Field, lost: list[Json]) -> bool:
-    """Whether all of the deploy's own variables go, other than by being renamed, or by deleting the only one."""
-    new = entries(env.written)
-    if any(_variable(env, each).before is not None for each in new):
-        return False
-    values = [(each.get("value"), each.get("valueFrom")) for each in entries(env.after)]
-    renamed = all((each.get("value"), each.get("valueFrom")) in values for each in lost)
-    return not renamed and (bool(new) or len(lost) > 1)
-
-
-def _moved_to_env_from(env: Field) -> bool:
-    sources = env.change.field(*env.path[:-1], "envFrom")
-    return len(entries(sources.after)) > len(entries(sources.before))
-
-
-def _at_risk(change: Change) -> Iterator[Finding]:
-    for env in change.find("env"):
-        if entries(env.written):
-            yield Finding(
-                f"`replace` swaps the `env` of {change.name} whole, and drops any variable that was added in "
-                "the cluster",
-                at=change.command.location or env.location,
-                related={"only these stay": env.location},
-                help=stop_replacing(change),
-                # A snapshot shows that there is nothing to lose today.
-                severity=Severity.NOTE if change.prior == "snapshot" else Severity.WARNING,
-                field=env.path,
-            )
-            return
+    return listing((variable.get("name") for variable in variables), 6)

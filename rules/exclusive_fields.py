@@ -37,39 +37,35 @@ Clear the old half: with `null` in the file under client-side apply or in a kust
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Severity, listing, rule
+from applylint.api import Cause, Change, Finding, Severity, listing, rule
 
 RETAIN = """'{"spec":{"strategy":{"$retainKeys":["type"],"type":"Recreate"}}}'"""
 
 
-@rule(severity=Severity.ERROR, verbs={"apply", "create", "replace", "patch"}, beats={"invalid-field"})
+@rule(severity=Severity.ERROR, verbs={"apply", "create", "replace", "patch"}, cause=Cause.EXCLUSIVE, local=True)
 def exclusive_fields(change: Change) -> Iterator[Finding]:
     for refusal in change.refused_for("exclusive"):
         fields = [change.field(*path) for path in (refusal.path, *refusal.others)]
-        written = [each for each in fields if each.written is not None]
-        live = [each for each in fields if each.written is None and each.before is not None] if change.updates else []
-        patched = [each for each in written if change.manifest.writer(each.path)[0].parent is not None]
-        names = listing(
-            f"`{each.path[-1]}: null`" for each in live or [each for each in written if each not in patched]
-        )
+        written = [field for field in fields if field.written is not None]
+        live = [field for field in fields if change.updates and field.written is None and field.before is not None]
+        patched = [field for field in written if field.patched]
+        nulls = listing(f"`{field.path[-1]}: null`" for field in live or written if field not in patched)
         if live and change.client_side:
-            help = f"write {names} beside it, which clears the old field"
+            help = f"write {nulls} beside it, which clears the old field"
         elif live and change.kind == "Deployment" and "strategy" in refusal.path:
             help = f"switch once with `kubectl patch {change.target} -p {RETAIN}`, and then deploy"
         elif live:
             help = f"first make the same swap in the cluster, with `kubectl edit {change.target}`"
+        elif patched and nulls:
+            help = f"write {nulls} in the patch, which takes the base's out"
         else:
-            help = (
-                f"write {names} in the patch, which takes the base's out"
-                if patched and names
-                else "keep only one of them"
-            )
+            help = "keep only one of them"
         main = (patched or written or fields)[0]
         yield Finding(
             f"{change.name} is refused: {refusal.reason}",
             at=main.location,
-            label=f"the cluster's {listing(f'`{each.path[-1]}`' for each in live)} stays" if live else "",
-            related={f"`{each.path[-1]}` is set here": each.location for each in written} | change.command.related,
+            label=f"the cluster's {listing(f'`{field.path[-1]}`' for field in live)} stays" if live else "",
+            related={f"`{field.path[-1]}` is set here": field.location for field in written} | change.command.related,
             help=help,
             field=main.path,
             of_change=bool(live),

@@ -33,106 +33,81 @@ Delete the fields; `--fix` does. If a custom resource was applied with its `reso
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Field, Finding, Fix, Severity, get, listing, mapping, rule
+from applylint.api import Assumption, Cause, Change, Field, Finding, Fix, Refusal, Severity, listing, rule
 
 HARMS = {
     "resourceVersion": "every deploy after the first is refused",
     "uid": "it is refused wherever the object was made anew",
-    "clusterIP": "it is refused wherever that address is taken or out of range",
     "managedFields": "server-side apply refuses it",
+    "clusterIP": "it is refused wherever that address is taken or out of range",
+    "clusterIPs": "it is refused wherever that address is taken or out of range",
     "ownerReferences": "it is deleted wherever that owner is missing",
     "selector": "the server refuses to create the Job",
 }
-HARMLESS = ("creationTimestamp", "generation", "selfLink", "managedFields")
 
 
-@rule(severity=Severity.WARNING, beats={"immutable-field", "invalid-field", "field-conflict", "live-change-reverted"})
+@rule(severity=Severity.WARNING, cause=Cause.EXPORTED, local=True)
 def exported_fields(change: Change) -> Iterator[Finding]:
-    refusals = [each for each in change.refusals if each.cause == "exported" or _is_allocation(change, each.path)]
-    fields = _exported(change, refused=bool(refusals))
-    if not fields:
-        for refusal in (each for each in refusals if each.cause == "exported"):
-            yield Finding(
-                f"{change.name} is refused: {refusal.reason}",
-                at=change.at(*refusal.path),
-                label="the last-applied annotation still has it",
-                related=change.command.related,
-                help=(
-                    "before the deploy, run `kubectl apply set-last-applied -f FILE` with this file, and delete "
-                    "nothing else in that step"
-                ),
-                severity=Severity.ERROR,
-                field=refusal.path,
-                of_change=True,
-            )
+    refusals = [refusal for refusal in change.refusals if refusal.cause == "exported" or _is_taken(change, refusal)]
+    exported = change.exported
+    if any(refusal.path[:1] == ("spec",) and _is_taken(change, refusal) for refusal in refusals):
+        addresses = (change.field("spec", name) for name in ("clusterIP", "clusterIPs"))
+        exported += [field for field in addresses if field.written and field not in exported]
+    if harmful := [field for field in exported if _does_harm(change, field)]:
+        yield _finding(change, harmful, exported, refusals[0] if refusals else None)
         return
-    first = next((each for each in fields if refusals and each.path == refusals[0].path), fields[0])
-    names = listing(f"`{each.path[-1]}`" for each in fields)
-    extras = [
-        each
-        for each in (change.field("metadata", name) for name in HARMLESS)
-        if each.written and str(each) not in map(str, fields)
-    ]
-    # Deleting a custom resource's version needs a step in the cluster first, and a Job's labels a human eye.
-    safe = (
-        (change.schema.strategic or change.prior == "snapshot")
-        and change.kind != "Job"
-        and "ownerReferences" not in names
+    for refusal in change.refused_for("exported"):
+        yield Finding(
+            f"{change.name} is refused: {refusal.reason}",
+            at=change.at(*refusal.path),
+            label="the last-applied annotation still has it",
+            related=change.command.related,
+            help="before the deploy, run `kubectl apply set-last-applied -f FILE` with this file, and delete nothing "
+            "else in that step",
+            severity=Severity.ERROR,
+            field=refusal.path,
+            of_change=True,
+        )
+
+
+def _finding(change: Change, harmful: list[Field], exported: list[Field], refusal: Refusal | None) -> Finding:
+    first = next((field for field in harmful if refusal and field.path == refusal.path), harmful[0])
+    names = listing(f"`{field.path[-1]}`" for field in harmful)
+    first_step = (
+        ""
+        if change.built_in
+        else ". If it was applied so, first run `kubectl apply set-last-applied` with the new file"
     )
-    is_dump = change.deploy.guessed and bool(change.manifest.prefix)
-    is_live_address = first.path[-1] == "clusterIP" and change.prior == "snapshot" and first.before == first.written
-    yield Finding(
-        f"{change.name} has the {names} of a live object, so "
-        f"{'it is refused' if refusals else HARMS[str(first.path[-1])]}",
+    harm = "it is refused" if refusal else HARMS[str(first.path[-1])]
+    is_own_address = first.allocated and change.prior == "snapshot" and first.before == first.written
+    # A custom resource's version needs that first step, and a Job's labels or an owner need a human eye.
+    is_fixable = (change.built_in or change.prior == "snapshot") and change.kind != "Job"
+    is_fixable = is_fixable and change.field("metadata", "ownerReferences") not in harmful
+    return Finding(
+        f"{change.name} has the {names} of a live object, so {harm}",
         at=first.location,
         related=change.command.related,
-        help=f"delete {names}"
-        + (
-            ""
-            if change.schema.strategic
-            else ". If it was applied so, first run `kubectl apply set-last-applied` with the new file"
-        ),
-        severity=Severity.ERROR
-        if refusals and not change.deploy.guessed
-        else Severity.NOTE
-        if is_dump or is_live_address
-        else None,
-        field=refusals[0].path if refusals else first.path,
-        fix=Fix(f"delete {names}", [each.deletion() for each in fields + extras]) if safe else None,
+        help=f"delete {names}{first_step}",
+        severity=Severity.ERROR if refusal else Severity.NOTE if is_own_address else None,
+        field=refusal.path if refusal else first.path,
+        fix=Fix(f"delete {names}", [field.deletion() for field in exported if field.known]) if is_fixable else None,
+        # A whole List is most likely a saved copy of a cluster.
+        assumes=[Assumption.TOGETHER if change.manifest.in_list else Assumption.SENT],
     )
 
 
-def _is_allocation(change: Change, path: tuple[object, ...]) -> bool:
-    address = get(change.manifest.data, "spec", "clusterIP")
+def _does_harm(change: Change, field: Field) -> bool:
+    name = field.path[-1]
+    if name in ("resourceVersion", "uid") and change.policy.verb == "create":
+        return False
+    return name in HARMS and field.known and (name != "managedFields" or change.policy.server_side)
+
+
+def _is_taken(change: Change, refusal: Refusal) -> bool:
+    """Whether the refusal is for a uid or an address that belonged to some other copy of the object."""
+    if refusal.path[:2] not in (("spec", "clusterIP"), ("spec", "clusterIPs")):
+        return refusal.path == ("metadata", "uid")
+    address = change.field("spec", "clusterIP")
     # An address that was pinned, and is now edited, is an immutable field like any other.
-    if change.updates and change.field("spec", "clusterIP").previous not in (None, address):
-        address = None
-    return path == ("metadata", "uid") or (
-        path[:2] in (("spec", "clusterIP"), ("spec", "clusterIPs")) and address not in (None, "", "None")
-    )
-
-
-def _exported(change: Change, *, refused: bool) -> list[Field]:
-    data = change.manifest.data
-    metadata = mapping(data, "metadata")
-    names = (
-        ()
-        if change.policy.verb == "create"
-        else ("resourceVersion", "uid", *(["managedFields"] if change.policy.server_side else []))
-    )
-    fields = [change.field("metadata", name) for name in names if metadata.get(name)]
-    if change.kind == "Service" and get(data, "spec", "clusterIP") not in (None, "", "None"):
-        both = [each for each in (change.field("spec", name) for name in ("clusterIP", "clusterIPs")) if each.written]
-        # An address on its own, as for the cluster's DNS, is pinned on purpose.
-        fields += (
-            both
-            if refused or metadata.get("uid") or (len(both) == 2 and ("status" in data or "ipFamilies" in data["spec"]))
-            else []
-        )
-    if metadata.get("uid") and get(metadata, "ownerReferences", 0, "uid"):
-        fields.append(change.field("metadata", "ownerReferences"))
-    if change.kind == "Job" and any(
-        "controller-uid" in name for name in mapping(data, "spec", "selector", "matchLabels")
-    ):
-        fields += [] if get(data, "spec", "manualSelector") else [change.field("spec", "selector")]
-    return [each for each in fields if each.known]
+    is_edited = change.updates and address.previous not in (None, address.written)
+    return address.written not in (None, "", "None") and not is_edited

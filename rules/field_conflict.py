@@ -37,22 +37,21 @@ If the other manager is right, write its value or leave the field out. If the fi
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Severity, listing, rule
-
-FORMER_SELVES = ("kubectl-client-side-apply", "kubectl-create", "kubectl-replace", "before-first-apply")
+from applylint.api import Cause, Change, Finding, Severity, listing, rule
 
 
-@rule(severity=Severity.ERROR, verbs={"apply"}, needs_prior=True)
+@rule(severity=Severity.ERROR, verbs={"apply"}, needs_prior=True, cause=Cause.CONFLICT, local=True)
 def field_conflict(change: Change) -> Iterator[Finding]:
-    for manager in dict.fromkeys(each.manager for each in change.refused_for("conflict")):
-        fields = [change.field(*each.path) for each in change.refused_for("conflict") if each.manager == manager]
-        first = fields[0]
-        if any(each.step.patch and each.manager == manager for each in change.deploy.writes_of(change)):
+    conflicts = change.refused_for("conflict")
+    for manager in dict.fromkeys(conflict.manager for conflict in conflicts):
+        fields = [change.field(*conflict.path) for conflict in conflicts if conflict.manager == manager]
+        first, own_writes = fields[0], change.deploy.writes_of(change)
+        if any(write.policy.verb == "patch" and write.manager == manager for write in own_writes):
             help = (
                 "this deploy's own later command takes it each time. Put that value into the file, or always "
                 "pass `--force-conflicts`"
             )
-        elif manager in FORMER_SELVES or not first.owners:
+        elif manager not in first.owners:
             help = (
                 "that manager is an earlier way of deploying this file. Deploy once with the file unchanged and "
                 "`--force-conflicts`"
@@ -62,8 +61,9 @@ def field_conflict(change: Change) -> Iterator[Finding]:
                 "write the cluster's value, or leave the field out. If the file is right, deploy once with "
                 "`--force-conflicts`"
             )
+        names = listing((field.short for field in fields), 3)
         yield Finding(
-            f"{change.name} is refused: {listing((each.short for each in fields), 3)} belongs to the manager {manager}",
+            f"{change.name} is refused: {names} belongs to the manager {manager}",
             at=first.location,
             label=f"the cluster has {first.show(first.before)}",
             related=change.command.related,

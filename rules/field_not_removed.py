@@ -36,37 +36,41 @@ Delete the field in the cluster too, with a JSON patch. A headless Service canno
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Field, Finding, Severity, listing, rule
+from applylint.api import Assumption, Cause, Change, Field, Finding, Path, Severity, listing, rule
 
-# The server holds on to these, and that is what their users want.
-ALLOCATED = ("nodePort", "healthCheckNodePort", "clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy")
-MAPS = (("labels",), ("annotations",), ("env",))
+# These get one finding for all their entries. Other fields stay apart, since another rule may explain one of them.
+COLLECTIONS = (("labels",), ("annotations",), ("env",))
+HEADLESS = (
+    "a headless Service stays headless: add one under a new name, move its clients over, and then delete this one"
+)
 
 
-@rule(severity=Severity.WARNING, verbs={"apply"}, needs_prior=True)
+@rule(severity=Severity.WARNING, verbs={"apply"}, needs_prior=True, cause=Cause.LEFTOVER, local=True)
 def field_not_removed(change: Change) -> Iterator[Finding]:
-    groups: dict[object, list[Field]] = {}
+    groups: dict[Path, list[Field]] = {}
     for field in change.leftovers:
-        headless = field.path == ("spec", "clusterIP") and field.after == "None"
-        if not field.ignored and (headless or field.path[-1] not in ALLOCATED):
-            # One finding for a map's keys, but not across fields that other rules may explain.
-            groups.setdefault(field.path[:-1] if field.path[-2:-1] in MAPS else field.path, []).append(field)
+        # That the server holds on to an address or a port is what its users want.
+        if not field.ignored and (_is_headless(field) or not field.allocated):
+            groups.setdefault(field.parent.path if field.parent.path[-1:] in COLLECTIONS else field.path, []).append(
+                field
+            )
     for field, *others in groups.values():
-        headless = field.path == ("spec", "clusterIP")
-        owners = [each for each in change.past.all_owners(field.path) if each != change.manager]
+        owners = listing(manager for manager in field.managers if manager != change.manager)
         value = "" if isinstance(field.after, dict | list) else f" = {field.show(field.after)}"
+        help = f"after the deploy, delete it in the cluster too, with `kubectl edit {change.target}`"
+        if _is_headless(field):
+            help = HEADLESS
         yield Finding(
             f"{change.name} keeps {field.short}{f' and {len(others)} more' if others else value}, though the "
             "file no longer has it",
             at=field.location,
-            label=f"{listing(owners)} still owns it" if owners and change.policy.server_side else "",
+            label=f"{owners} still owns it" if owners and change.policy.server_side else "",
             related={"the last deploy set it here": field.previous_location} | change.command.related,
-            help=(
-                "a headless Service stays headless: add one under a new name, move its clients over, and then "
-                "delete this one"
-            )
-            if headless
-            else f"after the deploy, delete it in the cluster too, with `kubectl edit {change.target}`",
-            severity=Severity.NOTE if change.mode_guessed and not headless else None,
+            help=help,
             field=field.path,
+            assumes=[] if _is_headless(field) else [Assumption.VERB],
         )
+
+
+def _is_headless(field: Field) -> bool:
+    return field.path == ("spec", "clusterIP") and field.after == "None"

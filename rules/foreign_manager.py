@@ -40,51 +40,30 @@ repository that it syncs.
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Severity, get, rule
-
-# Each tool's name, its field manager, and the mark that it leaves.
-SYNC_TOOLS = {
-    "flux": ("Flux", "kustomize-controller", ("metadata", "labels", "kustomize.toolkit.fluxcd.io/name")),
-    "argocd": ("Argo CD", "argocd-controller", ("metadata", "annotations", "argocd.argoproj.io/tracking-id")),
-}
+from applylint.api import Assumption, Cause, Change, Finding, Severity, rule
 
 
-@rule(
-    severity=Severity.WARNING,
-    verbs={"apply", "replace"},
-    needs_prior=True,
-    beats={
-        "create-then-apply",
-        "mixed-apply-modes",
-        "live-change-reverted",
-        "list-replaced",
-        "field-conflict",
-        "field-not-removed",
-        "replace-drops-fields",
-    },
-)
+@rule(severity=Severity.WARNING, verbs={"apply", "replace"}, needs_prior=True, cause=Cause.MANAGED, local=True)
 def foreign_manager(change: Change) -> Iterator[Finding]:
-    if change.prior != "snapshot" or change.policy.tool == "helm":
+    if change.prior != "snapshot" or not (manager := change.managed_by or change.synced_by):
         return
-    manager = change.past.controller
-    # A manifest that names the owner itself is meant to have one.
-    if get(change.manifest.data, "metadata", "ownerReferences") and "Helm" not in manager:
-        return
-    for tool, (title, name, mark) in SYNC_TOOLS.items() if not change.mode_guessed else ():
-        marked = change.field(*mark).before and not change.field(*mark).is_written
-        if tool != change.policy.tool and (marked or name in change.past.all_owners(())):
-            manager = manager or title
-    if manager:
-        refused = bool(change.refused_for("conflict"))
+    if change.refused_for("conflict"):
+        outcome, severity = "so this apply fails with a conflict", Severity.ERROR
+    else:
         # Adding fields of one's own, server-side, is how an object is meant to be shared.
-        shares = change.policy.server_side and all(each.before is None for each in change.differences)
-        harmless = shares or (change.mode_guessed and change.action == "unchanged")
-        yield Finding(
-            f"{change.name} belongs to {manager}, "
-            + ("so this apply fails with a conflict" if refused else "whose next pass will undo this deploy or fail"),
-            at=change.at("metadata", "name"),
-            related=change.command.related,
-            help=f"make the change through {manager}, and take the object out of this deploy",
-            severity=Severity.ERROR if refused else Severity.NOTE if harmless else None,
-            of_change=False,
+        only_adds = change.policy.server_side and all(difference.before is None for difference in change.differences)
+        outcome, severity = (
+            "whose next pass will undo this deploy or fail",
+            Severity.NOTE if only_adds else Severity.WARNING,
         )
+    # Such a file may be the very one that the manager is given.
+    may_be_its_input = not change.managed_by or change.action == "unchanged"
+    yield Finding(
+        f"{change.name} belongs to {manager}, {outcome}",
+        at=change.at("metadata", "name"),
+        related=change.command.related,
+        help=f"make the change through {manager}, and take the object out of this deploy",
+        severity=severity,
+        of_change=False,
+        assumes=[Assumption.VERB] if may_be_its_input else [],
+    )

@@ -27,19 +27,17 @@ Send it with `kubectl create`, from outside the applied folder, or give it a nam
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Severity, rule
+from applylint.api import Assumption, Change, Finding, Severity, rule
 
 
-@rule(severity=Severity.ERROR, verbs={"apply", "replace"}, beats={"invalid-field"})
+@rule(severity=Severity.ERROR, verbs={"apply", "replace"}, local=True)
 def generate_name(change: Change) -> Iterator[Finding]:
     if change.refused_for("no-name") and (prefix := change.field("metadata", "generateName")).written:
         yield Finding(
             f"{change.name} is refused: `{change.policy.verb}` needs a name, and it has only `generateName`",
             at=prefix.location,
             related=change.command.related,
-            help="make it a hook, or give it a name"
-            if change.policy.tool == "argocd"
-            else "send it with `kubectl create`, from outside the applied folder, or give it a name",
-            severity=Severity.NOTE if change.mode_guessed else None,
+            help=change.advise("name-the-object"),
             field=("metadata",),
+            assumes=[Assumption.VERB],
         )

@@ -31,7 +31,7 @@ with `--cascade=orphan`, which keeps its pods and claims, and then applied again
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Field, Finding, Location, Severity, get, listing, mapping, rule
+from applylint.api import Assumption, Cause, Change, Field, Finding, Location, Refusal, Severity, listing, mapping, rule
 
 NEW_NAME = "undo this, or deploy it under a new name and run `kubectl delete {target}` once nothing uses the old one"
 RERUN = "once it has finished, run `kubectl delete {target}` and deploy again, or give each run a new name"
@@ -56,82 +56,75 @@ HELPS = {
 }
 
 
-@rule(severity=Severity.ERROR, verbs={"apply", "replace", "patch"}, beats={"invalid-field"})
+@rule(severity=Severity.ERROR, verbs={"apply", "replace", "patch"}, cause=Cause.IMMUTABLE, local=True)
 def immutable_field(change: Change) -> Iterator[Finding]:
-    if not (refusals := change.refused_for("immutable")):
-        yield from _never_replaceable(change) if change.policy.verb == "replace" else ()
-        return
-    if change.step.tolerated and _has_fallback(change):
+    refusals = change.refused_for("immutable")
+    if not refusals and change.policy.verb == "replace":
+        yield from _never_replaceable(change)
+    if not refusals or (change.command.tolerated and _has_fallback(change)):
         return
     field = change.field(*refusals[0].path)
-    others = listing(change.field(*each.path).short for each in refusals[1:])
-    # A finished Job with a time to live, or a bare Pod, may be gone by now.
-    passing = change.kind == "Pod" or get(change.before, "spec", "ttlSecondsAfterFinished") is not None
-    # With no command in sight, a Job is probably run by hand and deleted afterwards.
-    passing = passing or (change.kind == "Job" and change.deploy.guessed)
+    others = listing(change.field(*refusal.path).short for refusal in refusals[1:])
+    # A bare Pod, or a finished Job with a time to live, may be gone by now.
+    may_be_gone = change.kind == "Pod" or change.field("spec", "ttlSecondsAfterFinished").before is not None
     yield Finding(
         f"{change.name} is refused: {refusals[0].reason}" + (f", nor can {others}" if others else ""),
         at=field.location,
         label=f"it is {field.show(field.before)} now" if field.before is not None else "it has none now",
-        related={"the last deploy set it here": field.previous_location}
-        | dict(_stranded_services(change))
-        | change.command.related,
-        help=_help(field, refusals[0].reason).format(target=change.target),
-        severity=Severity.WARNING if passing and change.prior != "snapshot" else None,
+        related={"the last deploy set it here": field.previous_location} | _stranded(change) | change.command.related,
+        help=_help(change, field, refusals[0]).format(target=change.target),
+        severity=Severity.WARNING if may_be_gone and change.prior != "snapshot" else None,
         field=field.path,
         of_change=True,
+        # With no command in sight, a Job is probably run by hand and deleted afterwards.
+        assumes=[Assumption.SENT] if change.runs_once and change.prior != "snapshot" else [],
     )
 
 
-def _help(field: Field, reason: str) -> str:
-    change = field.change
-    if change.policy.verb == "replace" and change.kind != "Job" and not field.is_written and not field.edited:
+def _help(change: Change, field: Field, refusal: Refusal) -> str:
+    if change.kind != "Job" and change.policy.verb == "replace" and not field.is_written and not field.edited:
         return "deploy it with `apply`, which leaves alone what the server has filled in"
-    if change.prior == "snapshot" and field.edited is False and change.kind != "Job":
+    if change.kind != "Job" and change.prior == "snapshot" and field.edited is False:
         return "the cluster has moved on from the file: write its value, or leave the field out"
-    if "bound" in reason and "storage" in field.path and change.field("status", "phase").before != "Bound":
+    if refusal.until == "bound" and "storage" in field.path:
         return "wait until the claim is bound, and deploy again"
-    if "expansion" in reason:
+    if refusal.until == "expandable":
         return "set `allowVolumeExpansion: true` on its StorageClass first, if the driver can resize volumes"
     return NEW_NAME if change.kind == "StatefulSet" and "selector" in field.path else HELPS.get(change.kind, NEW_NAME)
 
 
 def _never_replaceable(change: Change) -> Iterator[Finding]:
-    """The server fills in an immutable field of these, so `replace` is refused even with the file unchanged."""
-    name = {"Job": "selector", "PersistentVolumeClaim": "volumeName"}.get(change.kind)
-    if name and not change.policy.force and change.prior != "snapshot" and not change.field("spec", name).is_written:
+    field = change.fixed_by_server
+    if field and not field.is_written and not change.policy.force and change.prior != "snapshot":
         yield Finding(
-            f"`replace` is refused for {change.name}, since the file lacks the `{name}` that the server has filled in",
+            f"`replace` is refused for {change.name}, since the file lacks the `{field.path[-1]}` that the server has "
+            "filled in",
             at=change.at(),
             related=change.command.related,
-            help="deploy it with `apply`" + (", and delete it first to run it again" if change.kind == "Job" else ""),
+            help="deploy it with `apply`" + (", and delete it first to run it again" if change.runs_once else ""),
             severity=Severity.WARNING,
-            field=("spec", name),
+            field=field.path,
         )
 
 
 def _has_fallback(change: Change) -> bool:
     """Whether the script goes on to get the object through another way."""
-    later = (each for each in change.deploy.writes_of(change) if each.command.index > change.command.index)
-    return any(each.after is not None and each.policy.verb != "patch" for each in later)
+    later = (write for write in change.deploy.writes_of(change) if write.command.index > change.command.index)
+    return any(write.after is not None and write.policy.verb != "patch" for write in later)
 
 
-def _stranded_services(change: Change) -> Iterator[tuple[str, Location]]:
+def _stranded(change: Change) -> dict[str, Location | None]:
     """The Services that move on to the new pods' labels, while the old pods go on running."""
-    old, new = (
-        mapping(each, "spec", "template", "metadata", "labels").items()
-        for each in (change.before, change.manifest.data)
-    )
-    for other in change.deploy.changes if old != new and change.policy.tool in ("kubectl", "helm") else ():
-        if other.kind == "Service" and other.identity.namespace == change.identity.namespace:
-            selector = mapping(other.manifest.data, "spec", "selector").items()
-            if (
-                selector
-                and all(each in new for each in selector)
-                and not all(each in old for each in selector)
-                and other.after
-            ):
-                yield (
-                    f"{other.name} is updated all the same, and then selects none of the running pods",
-                    other.at("spec", "selector"),
-                )
+    labels = change.field("spec", "template", "metadata", "labels")
+    old, new = mapping(labels.before).items(), mapping(labels.written).items()
+    if old == new or change.command.reconciles:
+        return {}
+    stranded: dict[str, Location | None] = {}
+    for service in change.deploy.changes:
+        if service.kind == "Service" and service.identity.namespace == change.identity.namespace:
+            selector = service.field("spec", "selector")
+            wanted = mapping(selector.written).items()
+            if wanted <= new and not wanted <= old and service.after:
+                label = f"{service.name} is updated all the same, and then selects none of the running pods"
+                stranded[label] = selector.location
+    return stranded

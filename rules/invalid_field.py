@@ -37,25 +37,22 @@ Correct the field. `kubectl explain` shows where each one belongs.
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Field, Finding, Refusal, Severity, nearest, rule
+from applylint.api import Assumption, Cause, Change, Field, Finding, Refusal, Severity, nearest, rule
 
 MOST_AN_OBJECT = 3
 
 
-@rule(severity=Severity.ERROR, verbs={"apply", "create", "replace", "patch"})
+@rule(severity=Severity.ERROR, verbs={"apply", "create", "replace", "patch"}, cause=Cause.INVALID, local=True)
 def invalid_field(change: Change) -> Iterator[Finding]:
     for refusal in change.refused_for("unknown-field", "wrong-type", "invalid", "patch", "no-name")[:MOST_AN_OBJECT]:
-        field = change.field(*refusal.path)
         if refusal.cause == "no-name" and change.field("metadata", "generateName").written:
             continue
-        severity, help = _unknown(field) if refusal.cause == "unknown-field" else _invalid(field, refusal)
-        # A CRD from elsewhere in the repository need not be the one that the cluster has.
-        if (
-            change.schema.definition
-            and change.prior != "snapshot"
-            and change.schema.definition not in change.deploy.definitions.values()
-        ):
-            severity = min(severity, Severity.WARNING)
+        field, assumes = change.field(*refusal.path), [Assumption.SCHEMA]
+        if refusal.cause == "unknown-field":
+            severity, help = _unknown(change, field)
+        else:
+            severity, help, more = _invalid(change, field, refusal)
+            assumes += more
         yield Finding(
             f"{change.name} is refused: {refusal.reason}",
             at=field.location,
@@ -64,54 +61,49 @@ def invalid_field(change: Change) -> Iterator[Finding]:
             severity=severity,
             field=field.path,
             of_change=change.updates and change.fresh is not None,
+            assumes=assumes,
         )
-    for field in (change.field(*each.path) for each in change.unchecked_fields):
-        severity, help = _unknown(field)
-        message = f"{change.name} is stored without {field.short}, which is no field there"
-        severity = Severity.WARNING if severity == Severity.ERROR else Severity.NOTE
-        yield Finding(message, at=field.location, help=help, severity=severity, field=field.path)
+    for field in (change.field(*refusal.path) for refusal in change.unchecked_fields):
+        severity, help = _unknown(change, field)
+        yield Finding(
+            f"{change.name} is stored without {field.short}, which is no field there",
+            at=field.location,
+            help=help,
+            severity=Severity.WARNING if severity == Severity.ERROR else Severity.NOTE,
+            field=field.path,
+        )
 
 
-def _unknown(field: Field) -> tuple[Severity, str]:
-    change, name = field.change, str(field.path[-1])
-    siblings = change.field(*field.path[:-1]).type.fields
+def _unknown(change: Change, field: Field) -> tuple[Severity, str]:
+    name, siblings = str(field.path[-1]), field.parent.allowed_names
     if meant := nearest(name, siblings, 0.85):
         return Severity.ERROR, f"did you mean `{meant}`?"
     name = name[:1].lower() + name[1:]
-    below = [(each, type.element or type) for each, type in siblings.items()]
-    holders = [change.field(*field.path[:-1], each) for each, type in below if name in type.fields]
-    holders.sort(key=lambda each: not each.is_written)
-    holders += [
-        each
-        for each in (change.field(*field.path[:depth]) for depth in reversed(range(len(field.path) - 1)))
-        if name in each.type.fields
-    ]
-    if holders:
-        return Severity.ERROR, f"check its indentation: `{name}` belongs " + (
-            f"under `{holders[0].short}`" if holders[0].path else "at the top level"
-        )
-    newer = "unless it comes from a newer " + ("CRD" if change.schema.definition else "Kubernetes")
-    return Severity.WARNING, f"delete or correct it, {newer}"
+    below = sorted((field.parent.child(sibling) for sibling in siblings), key=lambda holder: not holder.is_written)
+    above = [change.field(*field.path[:depth]) for depth in reversed(range(len(field.path) - 1))]
+    for holder in below + above:
+        if name in holder.allowed_names:
+            place = f"under `{holder.short}`" if holder.path else "at the top level"
+            return Severity.ERROR, f"check its indentation: `{name}` belongs {place}"
+    return (
+        Severity.WARNING,
+        f"delete or correct it, unless it comes from a newer {'CRD' if change.has_crd else 'Kubernetes'}",
+    )
 
 
-def _invalid(field: Field, refusal: Refusal) -> tuple[Severity, str]:
-    change = field.change
+def _invalid(change: Change, field: Field, refusal: Refusal) -> tuple[Severity, str, list[Assumption]]:
     names = ".".join(step for step in field.path if isinstance(step, str) and step.isalnum())
     help = f"correct it; `kubectl explain {change.kind.lower()}.{names}` describes the field" if names else "correct it"
-    if refusal.cause == "wrong-type" or field.path in (("kind",), ("apiVersion",)):
-        return (
-            Severity.ERROR,
-            help if refusal.cause == "wrong-type" else "correct it; `kubectl api-resources` lists the kinds",
-        )
+    if refusal.cause == "wrong-type":
+        return Severity.ERROR, help, []
+    if field.path in (("kind",), ("apiVersion",)):
+        return Severity.ERROR, "correct it; `kubectl api-resources` lists the kinds", []
     if change.policy.verb == "patch":
-        return (Severity.ERROR if change.prior == "snapshot" else Severity.WARNING), "correct the patch"
+        return Severity.ERROR if change.prior == "snapshot" else Severity.WARNING, "correct the patch", []
     if change.updates and change.fresh is not None:
-        return (
-            Severity.ERROR,
-            "the file is valid alone, but not once merged with the live object; compare `kubectl get "
-            f"{change.target} -o yaml`",
-        )
+        compare = f"compare `kubectl get {change.target} -o yaml`"
+        return Severity.ERROR, f"the file is valid alone, but not once merged with the live object; {compare}", []
     # A file that lacks a required field may be a patch, or part of an object that someone else made.
     if not field.is_written and change.prior != "snapshot":
-        return (Severity.NOTE if change.step.mode_guessed or change.policy.server_side else Severity.WARNING), help
-    return (Severity.WARNING if change.step.mode_guessed else Severity.ERROR), help
+        return Severity.NOTE if change.policy.server_side else Severity.WARNING, help, [Assumption.COMMAND]
+    return Severity.ERROR, help, [Assumption.AS_WRITTEN]

@@ -32,22 +32,26 @@ Correct the line. List a file that is broken on purpose under `exclude` in `.app
 
 from collections.abc import Iterator
 
-from applylint.api import Deploy, Finding, Severity, deploy_rule
+from applylint.api import Assumption, Deploy, Finding, Severity, deploy_rule
 
 
-@deploy_rule(severity=Severity.ERROR)
+@deploy_rule(severity=Severity.ERROR, local=True)
 def invalid_yaml(deploy: Deploy) -> Iterator[Finding]:
     for command in deploy.commands:
-        for broken in command.load.broken:
-            yield Finding(
-                f"this file was not checked: {broken.reason}"
-                if broken.limit
-                else f"this document cannot be read: {broken.reason}",
-                at=broken.location,
-                related=command.related,
-                help="split the file, or exclude it in .applylint.yaml"
-                if broken.limit
-                else "correct it; kubectl sends nothing from here to the end of the file",
-                # What rewrites the text first may well mend it.
-                severity=Severity.NOTE if command.step.rewrites and not broken.limit else None,
-            )
+        for broken in command.broken:
+            if broken.limit:
+                yield Finding(
+                    f"this file was not checked: {broken.reason}",
+                    at=broken.location,
+                    related=command.related,
+                    help="split the file, or exclude it in .applylint.yaml",
+                )
+            else:
+                yield Finding(
+                    f"this document cannot be read: {broken.reason}",
+                    at=broken.location,
+                    related=command.related,
+                    help="correct it; kubectl sends nothing from here to the end of the file",
+                    assumes=[Assumption.NOT_REWRITTEN],
+                    command=command,
+                )

@@ -40,61 +40,38 @@ Copy the live value into the file, or accept the finding if the change is meant 
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Severity, listing, rule
-
-# The server drops these along with another field.
-FOLLOWERS = (
-    "serviceAccount",
-    "rollingUpdate",
-    "nodePort",
-    "healthCheckNodePort",
-    "clusterIP",
-    "clusterIPs",
-    "ipFamilies",
-    "ipFamilyPolicy",
-    "allocateLoadBalancerNodePorts",
-    "externalTrafficPolicy",
-    "internalTrafficPolicy",
-    "sessionAffinityConfig",
-)
+from applylint.api import Cause, Change, Finding, Severity, listing, rule
 
 
-@rule(severity=Severity.ERROR, verbs={"apply"}, needs_prior=True)
+@rule(severity=Severity.ERROR, verbs={"apply"}, needs_prior=True, cause=Cause.OVERWRITTEN, local=True)
 def live_change_reverted(change: Change) -> Iterator[Finding]:
     if change.prior != "snapshot" or change.earlier or change.action == "recreate":
         return
     for difference in change.differences:
-        field = change.field(*difference.path)
-        written = (
-            change.field("stringData", *field.path[1:]) if change.kind == "Secret" and not field.is_written else field
-        )
+        line = field = change.field(*difference.path)
+        if change.kind == "Secret" and not field.is_written:
+            line = change.field("stringData", *field.path[1:])
+        severity = Severity.WARNING
         if difference.before is None:
-            if written.edited is not False or not written.is_written or difference.swapped:
+            if line.edited is not False or not line.is_written or difference.swapped:
                 continue
-            message, severity = (
-                f"the deploy puts back {field.short} of {change.name}, which was deleted in the cluster",
-                Severity.WARNING,
-            )
-        elif field.foreign and written.is_written:
-            new = written.written if difference.after is None else difference.after
-            direction = "back from" if written.edited is False else "from"
-            message = (
-                f"the deploy sets {field.short} of {change.name} {direction} {field.show(difference.before)} to "
-                f"{field.show(new)}"
-            )
+            message = f"puts back {field.short} of {change.name}, which was deleted in the cluster"
+        elif field.foreign and line.is_written:
+            old, new = difference.before, line.written if difference.after is None else difference.after
+            direction = "back from" if line.edited is False else "from"
+            message = f"sets {field.short} of {change.name} {direction} {field.show(old)} to {field.show(new)}"
             # Editing the same line is how a hotfix is superseded, and undoing drift is what a GitOps tool is for.
-            sure = written.edited is False and change.policy.tool == "kubectl"
-            severity = Severity.NOTE if written.edited else Severity.ERROR if sure else Severity.WARNING
-        elif field.foreign and not field.sent_before and field.path[-1] not in FOLLOWERS:
-            message, severity = (
-                f"the deploy removes {field.short} from {change.name}, which was added in the cluster",
-                Severity.WARNING,
-            )
+            if line.edited:
+                severity = Severity.NOTE
+            elif line.edited is False and not change.command.reconciles:
+                severity = Severity.ERROR
+        elif field.foreign and not field.sent_before and not field.dependent:
+            message = f"removes {field.short} from {change.name}, which was added in the cluster"
         else:
             continue
         yield Finding(
-            message,
-            at=written.location,
+            f"the deploy {message}",
+            at=line.location,
             label=f"changed in the cluster by {listing(field.owners)}" if field.owners else "",
             related=change.command.related,
             help="bring the file in line with the cluster, or ask whoever made the change",

@@ -37,62 +37,65 @@ Give every command the same mode and field manager. Switch once, with the file u
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Severity, entries, listing, rule
+from applylint.api import Assumption, Cause, Change, Finding, Severity, entries, listing, rule
 
 
-@rule(severity=Severity.WARNING, verbs={"apply"}, beats={"create-then-apply", "field-conflict", "field-not-removed"})
+@rule(severity=Severity.WARNING, verbs={"apply"}, cause=Cause.MIXED_MODES, local=True)
 def mixed_apply_modes(change: Change) -> Iterator[Finding]:
-    if change.policy.tool != "kubectl" or change.mode_guessed:
+    if change.command.keeps_inventory:
         return
-    others = (
-        each
-        for each in change.writers
-        if each.policy.verb == "apply" and each.policy.tool == "kubectl" and not each.named
-    )
-    other = next((each for each in others if each.policy.server_side != change.policy.server_side), None)
-    harm = _harm(change) if change.updates else ""
-    if other is not None:
-        client, server = (change, other) if change.client_side else (other, change)
-        flags = "--server-side" + (f" --field-manager={server.manager}" if server.manager != "kubectl" else "")
-        risk = (
-            "a deletion can be missed"
-            if server.manager == "kubectl" or server.policy.force_conflicts
-            else "the next deploy can fail with a conflict"
-        )
-        yield Finding(
-            f"{change.name} is applied client-side here and server-side elsewhere, so {harm or risk}",
-            at=client.command.location or client.at(),
-            related=server.command.related | {f"{change.name} is declared here": change.at()},
-            help=f"apply with `{flags}` here too. Switch with the file unchanged, adding `--force-conflicts` that once",
-            severity=Severity.ERROR if harm else None,
-        )
+    rivals = [
+        other
+        for other in change.writers
+        if other.policy.verb == "apply" and other.policy.server_side != change.policy.server_side
+        if not other.named and not other.command.keeps_inventory
+    ]
+    if rivals:
+        yield _by_two_commands(change, rivals[0])
     elif change.updates and change.client_side and change.lacks_annotation and (appliers := _appliers(change)):
+        harm, risk = _harm(change), Severity.WARNING if change.prior == "snapshot" else Severity.NOTE
         yield Finding(
-            f"{change.name} was last applied server-side, by {listing(appliers)}, so "
+            f"{change.name} was last applied server-side, by {appliers}, so "
             f"{harm or 'this apply cannot delete anything from it'}",
             at=change.leftovers[0].location if harm else change.at(),
             related=change.command.related,
-            help=(
-                "keep applying it server-side, or accept this for the one deploy that switches, and delete "
-                "nothing in it"
-            ),
-            severity=Severity.ERROR if harm else Severity.WARNING if change.prior == "snapshot" else Severity.NOTE,
+            help="keep applying it server-side, or accept this for the one deploy that switches, "
+            "and delete nothing in it",
+            severity=Severity.ERROR if harm else risk,
             of_change=True,
+            assumes=[Assumption.VERB],
         )
 
 
-def _appliers(change: Change) -> list[str]:
-    managers = entries(change.before, "metadata", "managedFields")
-    return [
-        str(each.get("manager"))
-        for each in managers
-        if each.get("operation") == "Apply" and not each.get("subresource")
-    ]
+def _by_two_commands(change: Change, rival: Change) -> Finding:
+    client, server = (change, rival) if change.client_side else (rival, change)
+    manager, harm = server.policy.field_manager, _harm(change) if change.updates else ""
+    has_own_manager = manager not in ("", "kubectl")
+    flags = f"--server-side --field-manager={manager}" if has_own_manager else "--server-side"
+    may_conflict = has_own_manager and not server.policy.force_conflicts
+    risk = "the next deploy can fail with a conflict" if may_conflict else "a deletion can be missed"
+    return Finding(
+        f"{change.name} is applied client-side here and server-side elsewhere, so {harm or risk}",
+        at=client.command.location or client.at(),
+        related=server.command.related | {f"{change.name} is declared here": change.at()},
+        help=f"apply with `{flags}` here too. Switch with the file unchanged, adding `--force-conflicts` that once",
+        severity=Severity.ERROR if harm else None,
+    )
+
+
+def _appliers(change: Change) -> str:
+    records = entries(change.field("metadata", "managedFields").before)
+    applied = (record for record in records if record.get("operation") == "Apply" and not record.get("subresource"))
+    return listing(record.get("manager") for record in applied)
 
 
 def _harm(change: Change) -> str:
-    if conflicts := [each for each in change.refused_for("conflict") if each.manager == "kubectl-client-side-apply"]:
-        return f"this deploy fails with a conflict over {listing(change.field(*each.path).short for each in conflicts)}"
+    conflicts = [
+        refusal for refusal in change.refused_for("conflict") if refusal.manager == "kubectl-client-side-apply"
+    ]
+    if conflicts:
+        fields = listing(change.field(*conflict.path).short for conflict in conflicts)
+        return f"this deploy fails with a conflict over {fields}"
     if change.client_side and change.lacks_annotation and change.leftovers:
-        return f"{listing(each.short for each in change.leftovers)} will not be deleted"
+        return f"{listing(field.short for field in change.leftovers)} will not be deleted"
     return ""

@@ -32,23 +32,19 @@ Take the namespace out of the file, or send the file with a command of its own.
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Severity, rule
+from applylint.api import Assumption, Change, Finding, Severity, rule
 
 
-@rule(severity=Severity.ERROR)
+@rule(severity=Severity.ERROR, local=True)
 def namespace_mismatch(change: Change) -> Iterator[Finding]:
     if change.refused_for("namespace"):
-        namespace = change.field("metadata", "namespace")
+        namespace, flag = change.field("metadata", "namespace"), change.policy.namespace
         yield Finding(
-            f"{change.name} is refused: it names the namespace {change.manifest.namespace}, and is sent with "
-            f"`-n {change.policy.namespace}`",
+            f"{change.name} is refused: it names the namespace {namespace.written}, and is sent with `-n {flag}`",
             at=namespace.location,
             related=change.command.related,
-            help=(
-                f"delete this line if it belongs in {change.policy.namespace}, or else send the file with a "
-                "command of its own"
-            ),
-            # kubectl ignores the namespace of a cluster-wide kind, and without its CRD this may be one.
-            severity=None if change.schema.namespaced else Severity.WARNING,
+            help=f"delete this line if it belongs in {flag}, or else send the file with a command of its own",
             field=namespace.path,
+            # kubectl ignores the namespace of a cluster-wide kind.
+            assumes=[Assumption.NAMESPACED],
         )

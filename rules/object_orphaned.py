@@ -30,56 +30,47 @@ Delete the old object once nothing needs it, by hand or in the deploy script.
 import re
 from collections.abc import Iterator
 
-from applylint.api import Deploy, Finding, Severity, deploy_rule
-
-# What these leave behind does nothing, and a new name for each release is how they are used.
-SPENT_KINDS = ("Job", "Pod")
-HOLDERS = ("Namespace", "PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition")
+from applylint.api import Assumption, Change, Deploy, Finding, Severity, deploy_rule
 
 
-@deploy_rule(severity=Severity.WARNING)
+@deploy_rule(severity=Severity.WARNING, local=True)
 def object_orphaned(deploy: Deploy) -> Iterator[Finding]:
-    if not deploy.dropped:
+    if not (dropped := deploy.dropped):
         return
-    pruned = {each.identity for command in deploy.commands for each in command.pruned}
+    commands = deploy.commands
+    pruned = {deletion.identity for command in commands for deletion in command.pruned}
     arrivals = {
-        (each.kind, each.root): each
-        for each in deploy.changes
-        if not (each.past.base_change and each.past.base_change.identity == each.identity)
+        (new.kind, new.root): new for new in deploy.changes if not new.base or new.base.identity != new.identity
     }
-    for old in deploy.dropped:
-        generated = old.manifest.document is None and re.search(r"-[a-z0-9]{10}$", old.manifest.name)
-        if (
-            old.identity in pruned
-            or old.policy.hook
-            or generated
-            or deploy.existing(old) is False
-            or not old.field("metadata").known
-        ):
-            continue
+    for old in dropped:
         new = arrivals.get((old.kind, old.root))
-        command = deploy.commands[min(old.command.index, len(deploy.commands) - 1)]
-        # A GitOps tool shows the object as out of sync, and may have been told to keep it.
-        quiet = (
-            old.step.mode_guessed
-            or old.kind in SPENT_KINDS
-            or (command.policy.prune and command.policy.tool != "kubectl")
-            or deploy.record.gone
-        )
-        # The context's namespace may be the very one that is now spelt out.
-        same = new is not None and new.name == old.name and None in (old.stated_namespace, new.stated_namespace)
-        if same and not deploy.existing(old):
+        if old.identity in pruned or not _stays(deploy, old, new):
             continue
-        renamed = (
-            f", beside the new {new.name}" if new and new.name != old.name else " in its old namespace" if new else ""
-        )
-        warning = ", which deletes all that it holds" if old.kind in HOLDERS else ""
+        command = commands[min(old.command.index, len(commands) - 1)]
+        # A tool that prunes has been told to keep this object, and shows it as out of sync.
+        is_kept_on_purpose = command.policy.prune and command.keeps_inventory
+        where = ""
+        if new:
+            where = " in its old namespace" if new.name == old.name else f", beside the new {new.name}"
+        warning = ", which deletes all that it holds" if old.loss and old.loss.contents else ""
         yield Finding(
-            f"{old.name} is no longer deployed, and stays in the cluster{renamed}",
+            f"{old.name} is no longer deployed, and stays in the cluster{where}",
             at=new.at("metadata", "name") if new else old.at(),
             related={"it was declared here": old.at()} | command.related,
             help=f"once nothing needs it, run `kubectl delete {old.target}`{warning}",
-            severity=Severity.NOTE if quiet else None,
+            # A finished Job does nothing, and a new name for each release is how Jobs are used.
+            severity=Severity.NOTE if old.runs_once or is_kept_on_purpose or deploy.gone else None,
             change=old,
             of_change=True,
+            assumes=[Assumption.COMMAND],
         )
+
+
+def _stays(deploy: Deploy, old: Change, new: Change | None) -> bool:
+    has_hashed_name = not old.manifest.text and re.search(r"-[a-z0-9]{10}$", old.manifest.name)
+    if old.policy.hook or has_hashed_name or not old.field("metadata").known:
+        return False
+    if (exists := deploy.existing(old)) is not None:
+        return exists
+    # The context's namespace may be the very one that is now spelt out.
+    return not (new and new.name == old.name and None in (old.stated_namespace, new.stated_namespace))

@@ -30,7 +30,7 @@ import re
 from base64 import b64decode
 from collections.abc import Iterator
 
-from applylint.api import Change, Field, Finding, Severity, listing, mapping, rule
+from applylint.api import Assumption, Cause, Change, Field, Finding, Severity, listing, mapping, rule
 
 SAMPLE_NAME = (
     r"(?i)(?:^|[/._-])(?:example|sample|template|dist|dummy)\.(?:ya?ml|json)$|(?:^|/)(?:example|sample)[._-][^/]*$"
@@ -45,44 +45,36 @@ BLANK = (
     severity=Severity.WARNING,
     kinds={"core/Secret", "core/ConfigMap"},
     verbs={"apply", "replace"},
-    beats={"create-then-apply", "live-change-reverted", "replace-drops-fields", "secret-in-annotation"},
+    cause=Cause.PLACEHOLDER,
+    local=True,
 )
 def placeholder_applied(change: Change) -> Iterator[Finding]:
-    if change.policy.only_if_absent or change.manifest.document is None:
+    if change.policy.only_if_absent or not change.manifest.text:
         return
-    fields = [
-        change.field(section, name)
-        for section in ("data", "stringData")
-        for name in mapping(change.manifest.data, section)
-    ]
-    blanks = [each for each in fields if _is_blank(each) and each.known]
-    is_sample = bool(re.search(SAMPLE_NAME, change.root) and change.command.folders and fields and not change.rewrites)
+    sections = [change.field("data"), change.field("stringData")]
+    fields = [section.child(name) for section in sections for name in mapping(section.written)]
+    blanks = [field for field in fields if _is_blank(change, field) and field.known]
+    is_sample = bool(fields and re.search(SAMPLE_NAME, change.root) and change.command.folders)
+    is_sample = is_sample and all(field.known for field in fields)
     if not blanks and not (is_sample and change.kind == "Secret"):
         return
-    keys = listing(f"`{each.path[-1]}`" for each in blanks or fields)
+    overwrites = change.prior == "snapshot" and any(field.before not in (None, field.written) for field in blanks)
+    keys = listing(f"`{field.path[-1]}`" for field in blanks or fields)
     yield Finding(
         f"each deploy writes {'a placeholder' if blanks else 'sample values'} over {keys} of {change.name}",
         at=(blanks or fields)[0].location,
         related=change.command.related,
         help="move the sample out of what is deployed, or have the deploy fill it in",
-        severity=Severity.NOTE
-        if change.mode_guessed or not (is_sample or change.kind == "Secret" or _overwrites(blanks))
-        else None,
+        severity=None if is_sample or overwrites or change.kind == "Secret" else Severity.NOTE,
+        assumes=[Assumption.VERB],
     )
 
 
-def _is_blank(field: Field) -> bool:
+def _is_blank(change: Change, field: Field) -> bool:
     value = field.written
     if not isinstance(value, str) or len(value) > 120:
         return False
-    if (
-        field.change.kind == "Secret"
-        and field.path[0] == "data"
-        and re.fullmatch(r"(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2})+", value)
-    ):
+    is_encoded = change.kind == "Secret" and field.path[0] == "data"
+    if is_encoded and re.fullmatch(r"(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2})+", value):
         value = b64decode(value + "==").decode(errors="replace")
     return re.fullmatch(BLANK, value.strip().replace("_", " ")) is not None
-
-
-def _overwrites(blanks: list[Field]) -> bool:
-    return any(each.change.prior == "snapshot" and each.before not in (None, each.written) for each in blanks)

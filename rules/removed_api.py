@@ -31,27 +31,26 @@ Move to the version that the finding names. Fields may differ between versions; 
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Severity, rule
+from applylint.api import Assumption, Change, Finding, Severity, rule
 
 
-@rule(severity=Severity.ERROR)
+@rule(severity=Severity.ERROR, local=True)
 def removed_api(change: Change) -> Iterator[Finding]:
     for refusal in change.refused_for("not-served"):
         successor, version = change.successor_version, change.deploy.kubernetes_version
-        if change.schema.definition:
+        if change.has_crd:
             help = "use a version that the CRD serves"
         elif successor:
-            help = f"move to `{successor}`, whose fields may differ" + (
-                "" if version else ", or pass --kubernetes-version for an older cluster"
-            )
+            help = f"move to `{successor}`, whose fields may differ"
+            help += "" if version else ", or pass --kubernetes-version for an older cluster"
         else:
             help = "the kind has no successor; take it out of the deploy"
         yield Finding(
             f"{change.name} is refused: {refusal.reason}",
             at=change.at("apiVersion"),
-            label=f"the cluster runs {version}" if version and not change.schema.definition else "",
+            label=f"the cluster runs {version}" if version and not change.has_crd else "",
             related=change.command.related,
             help=help,
-            severity=None if (version or change.schema.definition) and not change.deploy.guessed else Severity.WARNING,
             field=("apiVersion",),
+            assumes=[Assumption.SENT] if change.has_crd else [Assumption.SENT, Assumption.KUBERNETES_VERSION],
         )

@@ -36,49 +36,38 @@ Deploy with `kubectl apply`. Leave the manifest unchanged for the first apply, w
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Severity, listing, rule, stop_replacing
+from applylint.api import Cause, Change, Finding, Severity, listing, rule
 
 
-@rule(
-    severity=Severity.ERROR,
-    kinds={"core/Service"},
-    verbs={"replace"},
-    beats={"replace-drops-fields", "force-recreate", "list-replaced", "live-change-reverted", "immutable-field"},
-)
+@rule(severity=Severity.ERROR, kinds={"core/Service"}, verbs={"replace"}, cause=Cause.LOAD_BALANCER_RESET, local=True)
 def replace_loadbalancer(change: Change) -> Iterator[Finding]:
-    type = change.field("spec", "type")
-    if type.written != "LoadBalancer":
+    service_type = change.field("spec", "type")
+    if service_type.written != "LoadBalancer":
         return
-    lost = []
-    if change.prior == "snapshot":
-        fields = (change.field(*each.path) for each in change.differences if each.before is not None)
-        lost = [
-            f"{each} ({each.show(each.before)})"
-            for each in fields
-            if each.after is None and not each.sent_before and _is_of_note(each.path[-1])
-        ]
-        address = change.field("status", "loadBalancer", "ingress", 0).before
-        if change.policy.force and isinstance(address, dict):
-            lost.insert(0, f"its address ({address.get('ip') or address.get('hostname')})")
+    lost = _lost(change) if change.prior == "snapshot" else []
     if refusals := change.refused_for("immutable"):
         message = f"`replace` is refused for {change.name}: {refusals[0].reason}"
     elif change.policy.force:
-        message = (
-            f"each deploy deletes and recreates {change.name}, which loses "
-            f"{listing(lost) or 'its load balancer and its address'}"
-        )
+        loss = listing(lost) or "its load balancer and its address"
+        message = f"each deploy deletes and recreates {change.name}, which loses {loss}"
     else:
-        message = (
-            f"`replace` makes {change.name} lose {listing(lost, 6) or 'whatever its load balancer controller has set'}"
-        )
+        loss = listing(lost, 6) or "whatever its load balancer controller has set"
+        message = f"`replace` makes {change.name} lose {loss}"
     yield Finding(
         message,
-        at=type.location,
+        at=service_type.location,
         related=change.command.related,
-        help=stop_replacing(change),
-        severity=Severity.WARNING if change.step.fallback else Severity.ERROR,
+        help=change.advise("stop-replacing"),
+        severity=Severity.WARNING if change.command.fallback else None,
     )
 
 
-def _is_of_note(name: object) -> bool:
-    return name not in ("clusterIPs", "ipFamilies", "ipFamilyPolicy")
+def _lost(change: Change) -> list[str]:
+    gone = [change.field(*difference.path) for difference in change.differences if difference.after is None]
+    # The IP families and the list of addresses only repeat `clusterIP`.
+    told = [field for field in gone if not str(field.path[-1]).startswith(("ipFamil", "clusterIPs"))]
+    lost = [f"{field} ({field.show(field.before)})" for field in told if not field.sent_before]
+    address = change.field("status", "loadBalancer", "ingress", 0).before
+    if change.policy.force and isinstance(address, dict):
+        lost.insert(0, f"its address ({address.get('ip') or address.get('hostname')})")
+    return lost

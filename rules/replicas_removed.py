@@ -43,28 +43,22 @@ A fresh snapshot then shows that the count will stay. Without one, add the `acce
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Severity, count, hand_over_replicas, rule
+from applylint.api import Cause, Change, Finding, Severity, count, rule
 
 
-@rule(
-    severity=Severity.ERROR,
-    verbs={"apply", "replace"},
-    needs_prior=True,
-    beats={"live-change-reverted", "replace-drops-fields", "list-replaced"},
-)
+@rule(severity=Severity.ERROR, verbs={"apply", "replace"}, needs_prior=True, cause=Cause.DROPPED, local=True)
 def replicas_removed(change: Change) -> Iterator[Finding]:
     replicas = change.field("spec", "replicas")
-    if replicas.written is not None or replicas.ignored or not isinstance(replicas.before, int) or change.after is None:
+    is_cleared = replicas.written is None and (replicas.is_written or replicas.sent_before)
+    if not is_cleared or replicas.ignored or not isinstance(replicas.before, int) or change.after is None:
         return
-    if not replicas.is_written and not replicas.sent_before:
-        return
-    # At the base, an autoscaler has acted, so the count may be anything.
-    autoscaled = change.past.was_autoscaled
-    if autoscaled and change.policy.server_side:
+    if change.was_autoscaled and change.policy.server_side:
         severity, before = Severity.NOTE, "its count, unless its autoscaler has ever changed that,"
-    elif replicas.after == 1 and (autoscaled or replicas.before != 1):
-        severity, before = Severity.ERROR, "its autoscaled count" if autoscaled else count(replicas.before, "pod")
-    elif replicas.after is None and replicas.before != 1 and change.field("spec", "template").is_written:
+    elif change.was_autoscaled and replicas.after == 1:
+        severity, before = Severity.ERROR, "its autoscaled count"
+    elif replicas.before != 1 and replicas.after == 1:
+        severity, before = Severity.ERROR, count(replicas.before, "pod")
+    elif replicas.before != 1 and replicas.after is None and change.field("spec", "template").is_written:
         # A custom workload's default is its controller's, which is 1 by convention.
         severity, before = Severity.WARNING, count(replicas.before, "pod")
     else:
@@ -74,7 +68,7 @@ def replicas_removed(change: Change) -> Iterator[Finding]:
         at=replicas.location,
         label="without `replicas`, the server's default applies",
         related={"the last deploy set it here": replicas.previous_location} | change.command.related,
-        help=f"put `replicas` back, or hand the count over: {hand_over_replicas(change)}",
+        help=f"put `replicas` back, or hand the count over: {change.advise('hand-over-replicas')}",
         severity=severity,
         field=replicas.path,
     )

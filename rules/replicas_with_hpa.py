@@ -44,76 +44,68 @@ Do not just delete the line: that takes the workload to one pod. Hand the count 
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Fix, Json, Severity, count, get, hand_over_replicas, mapping, rule
+from applylint.api import Autoscaler, Cause, Change, Field, Finding, Fix, Severity, count, get, rule
 
 
-@rule(
-    severity=Severity.ERROR,
-    verbs={"apply", "replace", "patch"},
-    beats={"live-change-reverted", "field-conflict", "replace-drops-fields", "replicas-removed"},
-)
+@rule(severity=Severity.ERROR, verbs={"apply", "replace", "patch"}, cause=Cause.CONTROLLED, local=True)
 def replicas_with_hpa(change: Change) -> Iterator[Finding]:
-    if change.step.patch:
-        yield from _scaled_by_command(change, get(change.step.patch.body, "spec", "replicas"))
-    if "replicas" not in mapping(change.manifest.data, "spec") or not change.autoscalers:
-        return
+    if change.policy.verb == "patch":
+        yield from _scaled_by_command(change)
     replicas = change.field("spec", "replicas")
-    if replicas.ignored or change.policy.only_if_absent:
+    if not replicas.is_written or replicas.ignored or change.policy.only_if_absent or not change.autoscalers:
         return
-    autoscaler = max(change.autoscalers, key=lambda each: each.certain)
+    autoscaler = max(change.autoscalers, key=lambda autoscaler: autoscaler.certain)
     wanted = 1 if replicas.written is None else replicas.written
     pods = count(wanted, "pod") if isinstance(wanted, int) else "the count in the file"
     message = f"each deploy scales {change.name} back to {pods}"
     if change.policy.server_side and not change.policy.force_conflicts:
         message = f"once {change.name} has been autoscaled, each deploy of it fails with a conflict over `replicas`"
-
-    severity, label = Severity.ERROR, ""
-    if change.prior == "snapshot" and replicas.before is not None:
-        label = f"the cluster runs {replicas.before} now"
-    if not autoscaler.certain:
-        severity = Severity.WARNING if autoscaler.candidates == 1 else Severity.NOTE
-        label = f"if {autoscaler.name} is deployed beside it"
-    if wanted == 0 or autoscaler.least == wanted == autoscaler.most:
-        severity = Severity.NOTE
-    if autoscaler.location is None:
-        label = f"{label}, under {autoscaler.name}" if label else f"the cluster has {autoscaler.name}"
-
-    stays = (
-        change.prior == "snapshot"
-        and replicas.before is not None
-        and change.past.owners_known >= change.policy.server_side
-    )
-    stays = (
-        stays and autoscaler.certain and get(change.after_without(*replicas.path), *replicas.path) == replicas.before
-    )
-    if stays:
-        help = "delete the line: the snapshot shows that the count will stay"
-    else:
-        help = (
-            f"deleting this line alone drops the {change.kind} to 1 pod. Hand the count over: "
-            f"{hand_over_replicas(change)}"
-        )
+    hand_over = change.advise("hand-over-replicas")
+    help = f"deleting this line alone drops the {change.kind} to 1 pod. Hand the count over: {hand_over}"
+    can_go = autoscaler.certain and _stays_without(change, replicas)
     yield Finding(
         message,
         at=replicas.location,
-        label=label,
+        label=_label(change, replicas, autoscaler),
         related=autoscaler.related | change.command.related,
-        help=help,
-        severity=severity,
+        help="delete the line: the snapshot shows that the count will stay" if can_go else help,
+        severity=Severity.NOTE if wanted == 0 or autoscaler.least == wanted == autoscaler.most else None,
         field=replicas.path,
-        fix=Fix("delete `replicas`", [replicas.deletion()]) if stays else None,
+        fix=Fix("delete `replicas`", [replicas.deletion()]) if can_go else None,
+        assumes=autoscaler.assumes,
     )
 
 
-def _scaled_by_command(change: Change, wanted: Json) -> Iterator[Finding]:
+def _label(change: Change, replicas: Field, autoscaler: Autoscaler) -> str:
+    if not autoscaler.certain:
+        return f"if {autoscaler.name} is deployed beside it"
+    running = f"the cluster runs {replicas.before} now" if change.exists and replicas.before is not None else ""
+    if autoscaler.location is not None:
+        return running
+    return f"{running}, under {autoscaler.name}" if running else f"the cluster has {autoscaler.name}"
+
+
+def _stays_without(change: Change, replicas: Field) -> bool:
+    """Whether the snapshot shows that deleting the line leaves the live count alone."""
+    is_known = change.prior == "snapshot" and (change.owners_known or not change.policy.server_side)
+    if not is_known or replicas.before is None:
+        return False
+    return bool(get(change.after_without(*replicas.path), *replicas.path) == replicas.before)
+
+
+def _scaled_by_command(change: Change) -> Iterator[Finding]:
     """`kubectl scale` in a deploy that also applies the workload. Scaling to 0 is how an autoscaler is paused."""
-    if wanted and change.earlier and (autoscaler := next((each for each in change.autoscalers if each.certain), None)):
+    wanted = change.command.patched_value("spec", "replicas")
+    if (
+        wanted
+        and change.earlier
+        and (paired := [autoscaler for autoscaler in change.autoscalers if autoscaler.certain])
+    ):
+        pods = count(wanted, "pod") if isinstance(wanted, int) else "a fixed count"
         yield Finding(
-            f"each deploy scales {change.name} to "
-            f"{count(wanted, 'pod') if isinstance(wanted, int) else 'a fixed count'}, whatever its autoscaler "
-            "chose",
+            f"each deploy scales {change.name} to {pods}, whatever its autoscaler chose",
             at=change.at(),
-            related=autoscaler.related,
+            related=paired[0].related,
             help="take this command out, and raise the autoscaler's minimum if the workload needs more pods",
             severity=Severity.WARNING,
             field=("spec", "replicas"),

@@ -29,13 +29,14 @@ from collections.abc import Iterator
 from applylint.api import Change, Finding, Severity, mapping, rule
 
 
-@rule(severity=Severity.NOTE, kinds={"core/Secret"})
+@rule(severity=Severity.NOTE, kinds={"core/Secret"}, local=True)
 def secret_in_annotation(change: Change) -> Iterator[Finding]:
-    if (change.client_side or change.policy.save_config) and any(mapping(change.manifest.data, "stringData").values()):
+    clear_text = change.field("stringData")
+    if (change.client_side or change.policy.save_config) and any(mapping(clear_text.written).values()):
         yield Finding(
             f"the `stringData` of {change.name} is copied in clear text into its last-applied annotation",
-            at=change.at("stringData"),
+            at=clear_text.location,
             related=change.command.related,
-            help="apply it with `--server-side`, and delete the annotation if it is already there",
-            field=("stringData",),
+            help=f"{change.advise('apply-server-side')}, and delete the annotation if it is already there",
+            field=clear_text.path,
         )

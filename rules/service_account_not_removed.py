@@ -42,22 +42,24 @@ Write `serviceAccountName: default`.
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Severity, rule
+from applylint.api import Cause, Change, Finding, Severity, rule
 
 
-@rule(severity=Severity.WARNING, verbs={"apply"}, needs_prior=True, beats={"field-not-removed"})
+@rule(severity=Severity.WARNING, verbs={"apply"}, needs_prior=True, cause=Cause.COPIED_BY_SERVER, local=True)
 def service_account_not_removed(change: Change) -> Iterator[Finding]:
-    for name in change.find("serviceAccountName", change.after or {}) if change.schema.built_in else ():
-        alias = change.field(*name.path[:-1], "serviceAccount")
+    if not change.built_in:
+        return
+    for name in change.find("serviceAccountName", change.after or {}):
+        alias = name.parent.child("serviceAccount")
         wanted = alias.written or "default"
         if name.written or name.after == wanted or not (name.sent_before or alias.sent_before) or not alias.known:
             continue
+        old_place = name.previous_location or alias.previous_location
         yield Finding(
             f"the pods of {change.name} keep the service account {name.show(name.after)}",
             at=alias.location,
             label="the server copies it back from its other spelling",
-            related={"the last deploy set it here": name.previous_location or alias.previous_location}
-            | change.command.related,
+            related={"the last deploy set it here": old_place} | change.command.related,
             help=f"write `serviceAccountName: {wanted}`",
-            field=alias.path if alias.sent_before and not name.sent_before else name.path,
+            field=name.path if name.sent_before else alias.path,
         )

@@ -35,63 +35,68 @@ Rename the file, or add `-R` once you have seen what else lies below. Send a kus
 import re
 from collections.abc import Iterator
 
-from applylint.api import Deploy, Finding, Manifest, Severity, count, deploy_rule
+from applylint.api import Assumption, Command, Deploy, Finding, Location, Manifest, Severity, count, deploy_rule
 
-# These are left out on purpose, and `-R` would deploy them.
+# A whole folder's name, or a last word as in `web.old.yaml`, that says the file is left out on purpose.
 SET_ASIDE = (
-    r"(?i)[/._-](?:examples?|samples?|templates?|docs?|tests?|old|archived?|disabled|optional|patches|backup)[/.]"
+    r"(?i)/_?(?:examples?|samples?|templates?|docs?|tests?|old|archived?|disabled|optional|patches|backups)/"
+    r"|[._-](?:example|sample|template|old|disabled)\.\w+$|\.backup\.\w+$"
 )
 
 
-@deploy_rule(severity=Severity.WARNING)
+@deploy_rule(severity=Severity.WARNING, local=True)
 def skipped_file(deploy: Deploy) -> Iterator[Finding]:
     for command in deploy.commands:
-        if command.policy.tool != "kubectl" or command.policy.verb == "delete":
+        if command.policy.verb != "delete":
+            yield from _gone(command)
+            yield from (_no_manifest(command, place) for place in command.unreadable())
+            yield from _never_read(command)
+
+
+def _gone(command: Command) -> Iterator[Finding]:
+    if command.location and (lost := [file for file in command.missing_files if file.named and file.in_base]):
+        # The script may look for it first, and a Secret may be kept out of git from now on.
+        may_pass = command.conditional or command.tolerated or all(file.held_secrets for file in lost)
+        yield Finding(
+            f"this command fails: it sends {min(lost, key=lambda file: file.held_secrets).path}, which is gone",
+            at=command.location,
+            help="correct the path, or take it out of the command",
+            severity=Severity.WARNING if may_pass else Severity.ERROR,
+            of_change=True,
+        )
+
+
+def _no_manifest(command: Command, place: Location) -> Finding:
+    if place.path.rpartition("/")[2].lower().startswith("kustomization"):
+        message = "`-f` fails on this kustomization, and sends the files beside it without its changes"
+        help, severity = "deploy the folder with `-k`", Severity.ERROR
+    else:
+        message = "kubectl reads this file as a manifest, and fails on it"
+        help, severity = "move it out of the deployed folder", Severity.WARNING
+    return Finding(message, at=place, related=command.related, help=help, severity=severity)
+
+
+def _never_read(command: Command) -> Iterator[Finding]:
+    nested: list[Manifest] = []
+    for manifest in command.passed_over():
+        path = manifest.at().path
+        if re.search(SET_ASIDE, path.removeprefix(command.folders[0])):
             continue
-        if command.location and (lost := command.lost_paths):
-            yield Finding(
-                f"this command fails: it sends {lost[0]}, which is gone",
-                at=command.location,
-                help="correct the path, or take it out of the command",
-                # It may be looked for first, or be kept out of git from now on.
-                severity=Severity.WARNING
-                if command.step.branches or command.step.tolerated or "secret" in lost[0].lower()
-                else Severity.ERROR,
-                of_change=True,
+        if path.endswith((".yaml", ".yml", ".json")):
+            nested.append(manifest)
+        else:
+            message = (
+                f"{manifest.kind}/{manifest.name} is never deployed: kubectl reads only `.yaml`, `.yml` and `.json`"
             )
-        if not command.folders:
-            continue
-        for place in command.unreadable():
-            if place.path.rpartition("/")[2].lower().startswith("kustomization"):
-                message = "`-f` fails on this kustomization, and sends the files beside it without its changes"
-                yield Finding(
-                    message,
-                    at=place,
-                    related=command.related,
-                    help="deploy the folder with `-k`",
-                    severity=Severity.ERROR,
-                )
-            else:
-                message = "kubectl reads this file as a manifest, and fails on it"
-                yield Finding(message, at=place, related=command.related, help="move it out of the deployed folder")
-        nested: list[Manifest] = []
-        for manifest in command.passed_over():
-            if re.search(SET_ASIDE, manifest.at().path.removeprefix(command.folders[0].path)):
-                continue
-            if manifest.at().path.endswith((".yaml", ".yml", ".json")):
-                nested.append(manifest)
-            else:
-                message = (
-                    f"{manifest.kind}/{manifest.name} is never deployed: kubectl reads only `.yaml`, `.yml` and `.json`"
-                )
-                yield Finding(message, at=manifest.at(), related=command.related, help="correct the file's extension")
-        for first in nested[:1]:
-            others = f" and {count(len(nested) - 1, 'more file')} are" if len(nested) > 1 else " is"
-            yield Finding(
-                f"{first.kind}/{first.name}{others} never deployed: without `-R`, kubectl enters no subfolder",
-                at=first.at(),
-                related=command.related,
-                help="name the subfolder with another `-f`, or add `-R` once you have seen what else lies below",
-                # A command that could not be followed may be the one that sends them.
-                severity=Severity.NOTE if deploy.incomplete else None,
-            )
+            yield Finding(message, at=manifest.at(), related=command.related, help="correct the file's extension")
+    if nested:
+        first, *others = nested
+        subject = f"and {count(len(others), 'more file')} are" if others else "is"
+        yield Finding(
+            f"{first.kind}/{first.name} {subject} never deployed: without `-R`, kubectl enters no subfolder",
+            at=first.at(),
+            related=command.related,
+            help="name the subfolder with another `-f`, or add `-R` once you have seen what else lies below",
+            assumes=[Assumption.COMPLETE],
+            command=command,
+        )

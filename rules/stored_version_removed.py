@@ -47,7 +47,7 @@ from collections.abc import Iterator
 from applylint.api import Change, Finding, Severity, rule
 
 
-@rule(severity=Severity.ERROR, kinds={"apiextensions.k8s.io/CustomResourceDefinition"}, needs_prior=True)
+@rule(severity=Severity.ERROR, kinds={"apiextensions.k8s.io/CustomResourceDefinition"}, needs_prior=True, local=True)
 def stored_version_removed(change: Change) -> Iterator[Finding]:
     for refusal in change.refused_for("stored-version"):
         versions = change.field("spec", "versions")
@@ -55,9 +55,7 @@ def stored_version_removed(change: Change) -> Iterator[Finding]:
             f"{change.name} is refused: {refusal.reason}",
             at=versions.location,
             related={"the last deploy had it here": versions.previous_location} | change.command.related,
-            help=(
-                "keep the old version with `storage: false` until every object has been written again and it is "
-                "out of `status.storedVersions`"
-            ),
+            help="keep the old version with `storage: false` until every object has been written again and it is "
+            "out of `status.storedVersions`",
             field=versions.path,
         )

@@ -35,7 +35,7 @@ Delete the key in the cluster with `kubectl patch`, and prefer `data` in files.
 import json
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Severity, listing, mapping, rule
+from applylint.api import Cause, Change, Finding, Severity, listing, mapping, rule
 
 
 @rule(
@@ -43,21 +43,18 @@ from applylint.api import Change, Finding, Severity, listing, mapping, rule
     kinds={"core/Secret"},
     verbs={"apply"},
     needs_prior=True,
-    beats={"field-not-removed", "secret-in-annotation"},
+    cause=Cause.COPIED_BY_SERVER,
+    local=True,
 )
 def stringdata_not_removed(change: Change) -> Iterator[Finding]:
-    fields = (
-        change.field("stringData", name)
-        for name in mapping(change.after, "data")
-        if not change.field("data", name).is_written
-    )
-    if kept := [each for each in fields if each.sent_before and not each.is_written]:
-        patch = json.dumps({"data": dict.fromkeys(each.path[1] for each in kept)}, separators=(",", ":"))
+    stored, clear = change.field("data"), change.field("stringData")
+    unwritten = (key for key in mapping(stored.after) if not stored.child(key).is_written)
+    if kept := [key for key in unwritten if clear.child(key).sent_before and not clear.child(key).is_written]:
+        first, patch = clear.child(kept[0]), json.dumps({"data": dict.fromkeys(kept)}, separators=(",", ":"))
         yield Finding(
-            f"{change.name} keeps {listing(f'`{each.path[1]}`' for each in kept)}, though `stringData` no "
-            "longer has it",
-            at=kept[0].location,
-            related={"the last deploy set it here": kept[0].previous_location} | change.command.related,
+            f"{change.name} keeps {listing(f'`{key}`' for key in kept)}, though `stringData` no longer has it",
+            at=first.location,
+            related={"the last deploy set it here": first.previous_location} | change.command.related,
             help=f"after the deploy, delete it with `kubectl patch {change.target} -p '{patch}'`",
-            field=("data", kept[0].path[1]),
+            field=("data", kept[0]),
         )

@@ -35,61 +35,84 @@ Prune by a label that only this deploy's objects carry, and that all of them do.
 
 from collections.abc import Iterator
 
-from applylint.api import Command, Deploy, Finding, Severity, deploy_rule, listing, mapping
+from applylint.api import Change, Command, Deploy, Finding, Json, Severity, deploy_rule, listing, mapping
 
-HOLDERS = ("Namespace", "PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition")
 HELP = "prune by a label that only this command's objects carry, and try it first with `--dry-run=server`"
 
 
-@deploy_rule(severity=Severity.WARNING)
+@deploy_rule(severity=Severity.WARNING, local=True)
 def unsafe_prune(deploy: Deploy) -> Iterator[Finding]:
     for command in deploy.commands:
-        if command.policy.prune:
-            yield from _judge(command)
+        if not command.policy.prune:
+            continue
+        dropped = {old.identity for old in deploy.dropped}
+        for deletion in command.pruned:
+            if deletion.identity in dropped and _holds_data(deletion):
+                yield Finding(
+                    f"pruning deletes {deletion.name}, and all that it holds",
+                    at=deletion.at(),
+                    related=command.related,
+                    help="keep it in the repository until what it holds has been moved",
+                    change=deletion,
+                    of_change=True,
+                )
+        if not command.keeps_inventory and (command.location or command.changes):
+            yield from _too_wide(command, [deletion for deletion in command.pruned if deletion.identity not in dropped])
+            yield from _filtered(command)
 
 
-def _judge(command: Command) -> Iterator[Finding]:
-    policy, deploy = command.policy, command.deploy
-    dropped = {each.identity for each in deploy.dropped}
-    strangers = [each for each in command.pruned if each.identity not in dropped]
-    for each in command.pruned:
-        if each.identity in dropped and each.kind in HOLDERS:
-            message = f"pruning deletes {each.name}, and all that it holds"
-            help = "keep it in the repository until what it holds has been moved"
-            yield Finding(message, at=each.at(), related=command.related, help=help, change=each, of_change=True)
-    if policy.tool != "kubectl" or not (at := command.location or next((each.at() for each in command.changes), None)):
-        return
-    own = [each for each in strangers if each.earlier or each.identity in deploy.writes]
-    if policy.everything:
-        victims = listing(each.name for each in strangers) or "whatever else was ever applied to its namespaces"
-        reach = "" if policy.prune_kinds or strangers else ", and every applied Namespace"
+def _too_wide(command: Command, strangers: list[Change]) -> Iterator[Finding]:
+    """`strangers` are the objects that it prunes, though this commit has not taken them out."""
+    policy, at = command.policy, command.location or command.changes[0].at()
+    names, sent = (
+        listing(stranger.name for stranger in strangers),
+        {change.identity for change in command.deploy.changes},
+    )
+    own = [stranger for stranger in strangers if stranger.identity in sent]
+    if policy.everything and strangers:
+        yield Finding(f"`--prune --all` deletes {names}", at=at, help=HELP, severity=Severity.ERROR)
+    elif policy.everything:
+        reach = "" if policy.prune_kinds else ", and every applied Namespace"
         yield Finding(
-            f"`--prune --all` deletes {victims}{reach}",
-            at=at,
-            help=HELP,
-            severity=Severity.ERROR if strangers else None,
+            f"`--prune --all` deletes whatever else was ever applied to its namespaces{reach}", at=at, help=HELP
         )
     elif others := own or command.would_prune():
-        related = {f"{each.name} is declared here": each.at() for each in others[:2]}
-        message = (
-            f"`--prune -l {policy.selector}` deletes {listing(each.name for each in others)}, which the repository "
-            "has elsewhere"
+        yield Finding(
+            f"`--prune -l {policy.selector}` deletes {listing(other.name for other in others)}, which the repository "
+            "has elsewhere",
+            at=at,
+            related={f"{other.name} is declared here": other.at() for other in others[:2]},
+            help=HELP,
+            severity=Severity.ERROR if own else None,
         )
-        yield Finding(message, at=at, related=related, help=HELP, severity=Severity.ERROR if own else None)
     elif strangers:
         # Without a base, objects that are labelled like its own may be just what the commit means to delete.
-        own_labels = [mapping(each.manifest.data, "metadata", "labels") for each in command.changes]
-        alike = all(
-            each.kind not in HOLDERS and mapping(each.manifest.data, "metadata", "labels") in own_labels
-            for each in strangers
+        own_labels = [_labels(change) for change in command.changes]
+        are_alike = all(not _holds_data(stranger) and _labels(stranger) in own_labels for stranger in strangers)
+        yield Finding(
+            f"pruning deletes {names}, which these files do not have",
+            at=at,
+            help=HELP,
+            severity=Severity.NOTE if are_alike and not command.deploy.has_base else None,
+            of_change=True,
         )
-        doubtful = alike and deploy.planner.knowledge.base is None
-        message = f"pruning deletes {listing(each.name for each in strangers)}, which these files do not have"
-        yield Finding(message, at=at, help=HELP, severity=Severity.NOTE if doubtful else None, of_change=True)
-    for manifest in command.filtered[:1]:
-        names = listing(f"{each.kind}/{each.name}" for each in command.filtered)
-        if not any(each.manifest is manifest for each in deploy.changes):
-            message = f"`-l {policy.selector}` also filters the files, so {names} is never sent"
-            yield Finding(
-                message, at=manifest.at("metadata", "labels"), related=command.related, help="give it the label"
-            )
+
+
+def _filtered(command: Command) -> Iterator[Finding]:
+    sent = {change.name for change in command.deploy.changes}
+    if unsent := [manifest for manifest in command.filtered if f"{manifest.kind}/{manifest.name}" not in sent]:
+        names = listing(f"{manifest.kind}/{manifest.name}" for manifest in unsent)
+        yield Finding(
+            f"`-l {command.policy.selector}` also filters the files, so {names} is never sent",
+            at=unsent[0].at("metadata", "labels"),
+            related=command.related,
+            help="give it the label",
+        )
+
+
+def _holds_data(change: Change) -> bool:
+    return change.loss is not None and change.loss.contents
+
+
+def _labels(change: Change) -> Json:
+    return mapping(change.field("metadata", "labels").written)

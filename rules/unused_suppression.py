@@ -26,12 +26,25 @@ metadata: {name: settings}
 Delete the comment.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
-from applylint.api import Deploy, Finding, Severity, deploy_rule
+from applylint.api import Finding, Fix, Severity, Suppression, suppression_rule
 
 
-@deploy_rule(severity=Severity.NOTE)
-def unused_suppression(deploy: Deploy) -> Iterable[Finding]:
-    # Only the engine knows what each comment hid. It reports under this rule's name and page.
-    return ()
+@suppression_rule(severity=Severity.NOTE)
+def unused_suppression(suppression: Suppression) -> Iterator[Finding]:
+    if not set(suppression.rules) <= set(suppression.known_rules):
+        return
+    if suppression.spent:
+        yield Finding(
+            f"`accept[{', '.join(suppression.rules)}]` is spent: the base has it, so its change has been let through",
+            at=suppression.location,
+            help="delete it; to accept another change, give a new reason",
+            fix=Fix("delete the spent comment", [suppression.removal]),
+        )
+    elif suppression.verb == "ignore" and suppression.idle:
+        yield Finding(
+            f"`ignore[{', '.join(suppression.idle)}]` hides nothing in this run",
+            at=suppression.location,
+            help="delete it, unless a run with a snapshot or another base needs it",
+        )

@@ -36,45 +36,34 @@ from collections.abc import Iterator
 from applylint.api import Change, Finding, Severity, rule
 
 
-@rule(severity=Severity.WARNING, verbs={"create", "replace", "patch"})
+@rule(severity=Severity.WARNING, verbs={"create", "replace", "patch"}, local=True)
 def wrong_verb(change: Change) -> Iterator[Finding]:
-    policy, step = change.policy, change.step
-    # A script that guards the command, or goes on to write the object another way, expects this.
-    guarded = step.tolerated or step.branches or policy.only_if_absent
-    if change.prior == "none" or guarded or policy.tool != "kubectl" or change.earlier or _has_other_writer(change):
+    verb, command = change.policy.verb, change.command
+    if change.prior == "none" or command.keeps_inventory or change.earlier:
         return
-    if change.refused_for("exists") and _is_edited(change):
+    # A script that guards the command, or goes on to write the object another way, expects a refusal.
+    is_guarded = command.tolerated or command.conditional or change.policy.only_if_absent
+    if is_guarded or any(other.policy.verb not in (verb, "patch") for other in change.writers):
+        return
+    if change.refused_for("exists") and (change.prior == "base" or change.would_change):
         outcome = "it exists already, so this edit is never deployed"
-    elif change.refused_for("missing") or _is_new(change):
+    elif change.refused_for("missing") or _is_new_to_replace(change):
         outcome = "it does not exist yet"
     else:
         return
+    help = "deploy it with `kubectl apply`, which both creates and updates"
     yield Finding(
-        f"`{policy.verb}` is refused for {change.name}: {outcome}",
+        f"`{verb}` is refused for {change.name}: {outcome}",
         at=change.at(),
-        related=change.command.related,
-        help="create it with an earlier command"
-        if policy.verb == "patch"
-        else "deploy it with `kubectl apply`, which both creates and updates",
-        severity=Severity.ERROR if change.prior == "snapshot" and policy.verb != "patch" else None,
+        related=command.related,
+        help="create it with an earlier command" if verb == "patch" else help,
+        severity=Severity.ERROR if change.prior == "snapshot" and verb != "patch" else None,
         of_change=True,
     )
 
 
-def _has_other_writer(change: Change) -> bool:
-    return any(each.policy.verb not in (change.policy.verb, "patch") for each in change.writers)
-
-
-def _is_edited(change: Change) -> bool:
-    return change.prior == "base" or change.would_change
-
-
-def _is_new(change: Change) -> bool:
-    is_old_command = any(each.past.base_change for each in change.command.changes[:20])
-    return (
-        change.policy.verb == "replace"
-        and not change.policy.force
-        and change.prior == "base"
-        and not change.past.base_change
-        and is_old_command
-    )
+def _is_new_to_replace(change: Change) -> bool:
+    """Whether the base lacks the object, though it has others of the same command."""
+    if change.policy.verb != "replace" or change.policy.force or change.prior != "base" or change.base:
+        return False
+    return any(other.base for other in change.command.changes[:20])

@@ -41,137 +41,93 @@ Quote strings; `--fix` does so where the schema asks for one. Write modes with a
 import re
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Fix, Severity, mapping, rule
+from applylint.api import Assumption, Cause, Change, Field, Finding, Fix, Severity, UnsentText, mapping, rule
 
 STRING_MAPS = (("data",), ("stringData",), ("metadata", "labels"), ("metadata", "annotations"))
 FREE_TEXT = ("CustomResourceDefinition", "ConfigMap", "Secret")
+MODES = ("defaultMode", "mode")
+COUNTS = ("port", "containerPort", "targetPort", "replicas", "runAsUser", "runAsGroup", "fsGroup")
+# Finds the few documents whose numbers are worth a closer look.
 ODD_NUMBER = re.compile(r": +(?:0\d|(?<=ode: )[4-7][0-7][0-7]\b|(?<=ode\": )[4-7][0-7][0-7]\b)")
 # In decimal these are 0440 to 0777, as `kubectl get` prints them.
 MEANT_IN_DECIMAL = (256, 320, 360, 365, 416, 420, 432, 436, 438, 448, 484, 488, 493, 504, 509, 511)
 
 
-@rule(severity=Severity.WARNING, beats={"invalid-field"})
+@rule(severity=Severity.WARNING, cause=Cause.MISREAD, local=True)
 def yaml_trap(change: Change) -> Iterator[Finding]:
-    if document := change.manifest.document:
-        if document.quirks:
-            yield from _dropped_text(change)
-        if change.schema.built_in and change.kind not in FREE_TEXT and ODD_NUMBER.search(document.text):
-            yield from _odd_numbers(change)
-    yield from _not_strings(change)
-    for place in STRING_MAPS if change.kind in ("ConfigMap", "Secret") else STRING_MAPS[2:3]:
-        for name, value in mapping(change.manifest.data, *place).items():
-            if value is None or name in ("true", "false"):
-                yield from _odd_entry(change, (*place, name))
-
-
-def _dropped_text(change: Change) -> Iterator[Finding]:
-    document, prefix = change.manifest.document, change.manifest.prefix
-    assert document is not None
-    quirks = [each for each in document.quirks if each.path[: len(prefix)] == prefix or not each.path]
-    joined = next((each for each in quirks if each.path in (("apiVersion",), ("kind",))), None)
-    if joined and any(each.path == ("metadata",) for each in quirks):
-        at = document.place(joined.offset, joined.offset + len(str(joined.path[0])))
-        message = f"a `---` is missing, so the object above {change.name} is never created"
-        yield Finding(
-            message,
-            at=at,
-            related=change.command.related,
-            help="add `---` above this line",
-            severity=Severity.ERROR,
-        )
-        return
-    for quirk in quirks:
-        field = change.field(*quirk.path[len(prefix) :])
-        at = document.place(
-            quirk.offset, quirk.offset + (len(str(quirk.path[-1])) if quirk.kind == "duplicate-key" else 2)
-        )
-        if quirk.kind == "dropped-text":
-            message, help = (
-                f"kubectl ignores all from here to the next `---`, after {change.name}",
-                "indent it like the keys above, or add `---`",
-            )
-            yield Finding(message, at=at, help=help, severity=Severity.ERROR, field=("",))
-        elif quirk.kind == "merge-overrides":
-            message = f"kubectl takes {field.short} of {change.name} from `<<`, and not from the line above it"
-            yield Finding(message, at=at, help="move `<<` to the top of its map", field=field.path)
-        else:
-            message = f"{change.name} has {field.short} twice, and kubectl silently keeps only the last"
-            severity = Severity.NOTE if quirk.lost in (None, field.written) else None
-            yield Finding(message, at=at, help="merge the two, or delete one", severity=severity, field=field.path)
-
-
-def _not_strings(change: Change) -> Iterator[Finding]:
+    yield from (_unsent(change, unsent) for unsent in change.unsent_text)
+    if change.built_in and change.kind not in FREE_TEXT and ODD_NUMBER.search(change.manifest.text):
+        for name in MODES + COUNTS:
+            for field in change.find(name):
+                yield from _odd_number(change, field)
     for refusal in change.refused_for("wrong-type"):
-        field = change.field(*refusal.path)
-        if field.type.shape == "string" and isinstance(field.written, bool | int | float):
-            read_as = "a boolean" if isinstance(field.written, bool) else "a number"
-            yield Finding(
-                f"{change.name} is refused: without quotes, {field.short} is {read_as} and not a string",
-                at=field.location,
-                related=change.command.related,
-                help="put the value in quotes",
-                severity=Severity.ERROR if change.schema.built_in else None,
-                field=field.path,
-                fix=Fix("quote the value", [field.quoting()]),
-            )
-        elif field.type.shape == "string" and isinstance(field.written, dict) and isinstance(field.path[-1], int):
-            message = f"{change.name} is refused: without quotes, the `: ` in {field.short} makes it a map"
-            yield Finding(
-                message,
-                at=field.location,
-                help="put the whole entry in quotes",
-                severity=Severity.ERROR,
-                field=field.path,
-            )
+        yield from _no_string(change, change.field(*refusal.path))
+    for path in STRING_MAPS if change.kind in ("ConfigMap", "Secret") else [("metadata", "labels")]:
+        for name, value in mapping(change.field(*path).written).items():
+            if value is None or name in ("true", "false"):
+                yield from _odd_entry(change, change.field(*path, name))
 
 
-def _odd_entry(change: Change, path: tuple[str, ...]) -> Iterator[Finding]:
-    field = change.field(*path)
-    key, _, value = field.location.text.partition(":")
-    if path[-1] in ("true", "false") and key.lower() in ("y", "n", "yes", "no", "on", "off"):
-        message = f"the key `{key}` of {change.name} is read as a boolean, and stored as `{path[-1]}`"
-        yield Finding(message, at=field.location, help="put the key in quotes", field=path)
+def _unsent(change: Change, unsent: UnsentText) -> Finding:
+    field, at = change.field(*unsent.path), unsent.location
+    if unsent.kind == "missing-separator":
+        message = f"a `---` is missing, so the object above {change.name} is never created"
+        return Finding(
+            message, at, "add `---` above this line", related=change.command.related, severity=Severity.ERROR
+        )
+    if unsent.kind == "dropped-text":
+        message = f"kubectl ignores all from here to the next `---`, after {change.name}"
+        # The text is no field of the object, and the empty name keeps it apart from them all.
+        return Finding(message, at, "indent it like the keys above, or add `---`", severity=Severity.ERROR, field=("",))
+    if unsent.kind == "merge-overrides":
+        message = f"kubectl takes {field.short} of {change.name} from `<<`, and not from the line above it"
+        return Finding(message, at, "move `<<` to the top of its map", field=field.path)
+    message = f"{change.name} has {field.short} twice, and kubectl silently keeps only the last"
+    severity = Severity.NOTE if unsent.lost in (None, field.written) else None
+    return Finding(message, at, "merge the two, or delete one", severity=severity, field=field.path)
+
+
+def _no_string(change: Change, field: Field) -> Iterator[Finding]:
+    if field.shape == "string" and isinstance(field.written, bool | int | float):
+        read_as = "a boolean" if isinstance(field.written, bool) else "a number"
+        yield Finding(
+            f"{change.name} is refused: without quotes, {field.short} is {read_as} and not a string",
+            at=field.location,
+            related=change.command.related,
+            help="put the value in quotes",
+            severity=Severity.ERROR,
+            field=field.path,
+            fix=Fix("quote the value", [field.quoting()]),
+            assumes=[Assumption.SCHEMA],
+        )
+    elif field.shape == "string" and isinstance(field.written, dict) and isinstance(field.path[-1], int):
+        message = f"{change.name} is refused: without quotes, the `: ` in {field.short} makes it a map"
+        yield Finding(
+            message, field.location, "put the whole entry in quotes", severity=Severity.ERROR, field=field.path
+        )
+
+
+def _odd_entry(change: Change, field: Field) -> Iterator[Finding]:
+    name, (key, _, value) = field.path[-1], field.location.text.partition(":")
+    if name in ("true", "false") and key.lower() in ("y", "n", "yes", "no", "on", "off"):
+        message = f"the key `{key}` of {change.name} is read as a boolean, and stored as `{name}`"
+        yield Finding(message, field.location, "put the key in quotes", field=field.path)
     # A written `null` is how apply is told to delete a key.
     elif field.written is None and not value.strip() and change.client_side:
-        message = f"`{path[-1]}` has no value, so {change.name} is stored without that key"
+        message = f"`{name}` has no value, so {change.name} is stored without that key"
         yield Finding(
-            message, at=field.location, help='write `""` for an empty string, or `null` to delete the key', field=path
+            message, field.location, 'write `""` for an empty string, or `null` to delete the key', field=field.path
         )
 
 
-def _odd_numbers(change: Change) -> Iterator[Finding]:
-    for name in (
-        "defaultMode",
-        "mode",
-        "port",
-        "containerPort",
-        "targetPort",
-        "replicas",
-        "runAsUser",
-        "runAsGroup",
-        "fsGroup",
-    ):
-        for field in change.find(name):
-            if (
-                type(field.written) is not int
-                or not (digits := field.location.text.rpartition(":")[2].strip()).isdecimal()
-            ):
-                continue
-            if (
-                name.endswith("ode")
-                and re.fullmatch("[4-7][0-7][0-7]", digits)
-                and field.written not in MEANT_IN_DECIMAL
-            ):
-                refused = field.written > 0o777
-                outcome = "is refused" if refused else f"gets the mode 0{field.written:o}"
-                message = f"{change.name} {outcome}: without a leading zero, `{digits}` is decimal"
-                yield Finding(
-                    message,
-                    at=field.location,
-                    help=f"write `0{digits}`",
-                    severity=Severity.ERROR if refused else None,
-                    field=field.path,
-                )
-            elif not name.endswith("ode") and int(digits) != field.written:
-                message = f"{field.short} of {change.name} is {field.written}: with a leading zero, `{digits}` is octal"
-                yield Finding(message, at=field.location, help=f"write `{int(digits)}`", field=field.path)
+def _odd_number(change: Change, field: Field) -> Iterator[Finding]:
+    value, digits = field.written, field.location.text.rpartition(":")[2].strip()
+    if type(value) is not int or not digits.isdecimal():
+        return
+    if field.path[-1] in COUNTS and int(digits) != value:
+        message = f"{field.short} of {change.name} is {value}: with a leading zero, `{digits}` is octal"
+        yield Finding(message, field.location, f"write `{int(digits)}`", field=field.path)
+    elif field.path[-1] in MODES and re.fullmatch("[4-7][0-7][0-7]", digits) and value not in MEANT_IN_DECIMAL:
+        outcome, severity = ("is refused", Severity.ERROR) if value > 0o777 else (f"gets the mode 0{value:o}", None)
+        message = f"{change.name} {outcome}: without a leading zero, `{digits}` is decimal"
+        yield Finding(message, field.location, f"write `0{digits}`", severity=severity, field=field.path)

@@ -52,7 +52,7 @@ def check_command() -> list[str]:
     except ValueError as error:
         raise UsageError(f"cannot read args: {error}") from None
     try:
-        git = Git.around(os.getcwd())
+        git = Git.around(os.getcwd(), os.environ)
     except NoRepositoryError:
         git = None  # The check says why.
     if git is None and not os.listdir():

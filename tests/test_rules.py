@@ -39,6 +39,7 @@ PATCHED_ENV = (
 )
 
 # Each is the repository, and its errors and warnings without their places.
+ENVSUBST = script("envsubst < k8s/web.yaml | kubectl apply -f -")
 STANDING = {
     "an autoscaler alone in its folder pairs with the only candidate": (
         {"app/web.yaml": deployment(replicas=2), "scaling/hpa.yaml": autoscaler()},
@@ -63,13 +64,18 @@ STANDING = {
         ["error replicas-with-hpa"],
     ),
     "replicas: null": (SCALED | {"k8s/web.yaml": deployment(replicas="null")}, ["error replicas-with-hpa"]),
-    "a variable is no wrong type": (APPLY | {"k8s/web.yaml": deployment(replicas="${COUNT}", image="${IMAGE}")}, []),
+    "a variable is no wrong type": (ENVSUBST | {"k8s/web.yaml": deployment(replicas="${COUNT}", image="${IMAGE}")}, []),
+    "a variable that nothing fills in is text": (
+        APPLY | {"k8s/web.yaml": deployment(replicas="${COUNT}")},
+        ["error invalid-field"],
+    ),
+    "a variable may be filled in where no command is known": ({"k8s/web.yaml": deployment(replicas="${COUNT}")}, []),
     "sed fills in a blank": (
         {"k8s/web.yaml": deployment(replicas="count")} | script('sed "s/count/$N/" k8s/web.yaml | kubectl apply -f -'),
         [],
     ),
     "a variable does not excuse another field": (
-        APPLY | {"k8s/web.yaml": deployment(replicas="${COUNT}") + "          imagePulPolicy: Always\n"},
+        ENVSUBST | {"k8s/web.yaml": deployment(replicas="${COUNT}") + "          imagePulPolicy: Always\n"},
         ["error invalid-field"],
     ),
     "a field of a newer release": (APPLY | container("quantumBudget: 3"), ["warning invalid-field"]),

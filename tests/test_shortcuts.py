@@ -13,7 +13,7 @@ from conftest import ENV, autoscaler, deployment
 from typer.testing import CliRunner
 
 from applylint.cli.app import app
-from applylint.engine.narrowing import NARROW_FROM
+from applylint.run.narrowing import NARROW_FROM
 
 FIRST, _, LAST = os.environ.get("SHORTCUT_SEEDS", "0").partition("-")
 SEEDS = range(int(FIRST), int(LAST or FIRST) + 1)

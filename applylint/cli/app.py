@@ -79,6 +79,7 @@ FormatFlag = Annotated[Format | None, _option("--format", None, "text by default
 def _run(action: str, given: dict[str, Any]) -> None:
     """Pass a command's arguments on: as Options where those have a field of that name, and otherwise by name."""
     from applylint.cli import actions
+    from applylint.cli.failures import guarded
 
     values: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value for name, value in given.items() if value is not None
@@ -88,7 +89,7 @@ def _run(action: str, given: dict[str, Any]) -> None:
             word.strip() for listed in values.get(name, ()) for word in listed.split(",") if word.strip()
         )
     options = Options(**{name: values.pop(name) for name in Options._fields if name in values})
-    raise typer.Exit(actions.guarded(lambda: getattr(actions, action)(options, **values)))
+    raise typer.Exit(guarded(lambda: getattr(actions, action)(options, **values)))
 
 
 def _print_version(wanted: bool) -> None:

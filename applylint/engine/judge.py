@@ -1,140 +1,131 @@
 """Runs rules on deploys. A rule that raises is recorded, and the others still report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from applylint.engine.reported import Reported, without_beaten
+from applylint.engine.doubts import Subject, ceiling
+from applylint.engine.reported import Reported
 from applylint.errors import UsageError
 from applylint.model import MASK
 from applylint.paths import mapping
-from applylint.plan.change import Change
-from applylint.plan.deploy import Deploy
-from applylint.plan.planner import Planner
-from applylint.rule import Finding, Rule, Severity
 from applylint.snapshot.masking import VALUE_FIELDS
-from applylint.unknown import Rewrite
+from applylint.views.deploy import Change, Deploy
+from applylint.views.finding import Finding, Severity
+from applylint.views.rule import Rule
+from applylint.views.suppression import Suppression
 
+# Is told how much of how much is done.
+Progress = Callable[[int, int], None]
 _SHORTEST_SECRET = 6
 
 
-class Fault(NamedTuple):
+class Crash(NamedTuple):
     """An exception in a rule or in planning."""
 
     error: BaseException
     path: str
     rule: Rule | None = None
-    # The exception's text may quote a Secret.
+    # False where the exception's text may hold a Secret's value.
     may_quote: bool = False
 
 
-class Verdict(NamedTuple):
-    findings: list[Reported]
-    faults: list[Fault]
-    deploys: list[Deploy]
-    # One write for each live object that several environments claim.
-    contested: list[Change]
+class Judge:
+    """Collects the findings and the crashes of some rules."""
 
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._rules = list(rules)
+        self._fitting: dict[tuple[str, str, str], list[Rule]] = {}
+        self.findings: list[Reported] = []
+        self.crashes: list[Crash] = []
 
-def plan_all(planner: Planner, names: list[str], tick: Callable[[int, int], None] = lambda *_: None) -> Verdict:
-    deploys, faults = [], []
-    for done, name in enumerate(names):
-        tick(done, len(names))
+    def judge_deploys(self, deploys: list[Deploy], progress: Progress) -> None:
+        total, done = sum(len(deploy.changes) for deploy in deploys), 0
+        deploy_rules = [rule for rule in self._rules if rule.per_deploy]
+        for deploy in deploys:
+            for rule in deploy_rules:
+                self._run(rule, deploy, deploy, None)
+            for change in deploy.changes:
+                done += 1
+                progress(done, total)
+                self._judge_change(change, deploy)
+
+    def judge_suppression(self, suppression: Suppression, deploy: Deploy, change: Change | None) -> None:
+        """`change` is the write whose annotation it is."""
+        for rule in self._rules:
+            if rule.per_suppression:
+                self._run(rule, suppression, deploy, change)
+
+    def _judge_change(self, change: Change, deploy: Deploy) -> None:
+        # An imperative command's object is only a sketch.
+        if change.named and change.policy.verb not in ("patch", "delete"):
+            return
         try:
-            deploys.append(planner.plan(name))
+            updates = change.updates
         except UsageError:
             raise
         except Exception as error:
-            faults.append(Fault(error, name))
-    return Verdict([], faults, deploys, planner.settle_claims(deploys))
+            self.crashes.append(Crash(error, change.root or deploy.name))
+            return
+        for rule in self._rules_for(change.identity.group, change.kind, change.policy.verb):
+            if updates or not rule.needs_prior:
+                self._run(rule, change, deploy, change)
+
+    def _rules_for(self, group: str, kind: str, verb: str) -> list[Rule]:
+        if (group, kind, verb) not in self._fitting:
+            spellings = (f"{group or 'core'}/{kind}", kind)
+            self._fitting[group, kind, verb] = [
+                rule
+                for rule in self._rules
+                if not (rule.per_deploy or rule.per_suppression)
+                and verb in rule.verbs
+                and (rule.kinds is None or not rule.kinds.isdisjoint(spellings))
+            ]
+        return self._fitting[group, kind, verb]
+
+    def _run(self, rule: Rule, argument: object, deploy: Deploy, change: Change | None) -> None:
+        try:
+            for finding in rule.check(argument):
+                about = finding.change or change
+                subject = Subject(deploy, finding.command or (about.command if about else None), about)
+                if reported := _reported(rule, finding, subject):
+                    self.findings.append(reported)
+        except UsageError:
+            raise
+        except (Exception, SystemExit) as error:
+            may_quote = not any(other.secret for other in deploy.changes)
+            self.crashes.append(Crash(error, (change.root if change else "") or deploy.name, rule, may_quote))
 
 
-def judge(
-    planner: Planner, names: list[str], rules: list[Rule], tick: Callable[[int, int], None] = lambda *_: None
-) -> Verdict:
-    verdict = plan_all(planner, names, tick)
-    fitting: dict[tuple[str, ...], tuple[list[Rule], list[Rule]]] = {}
-    total, done = sum(len(deploy.changes) for deploy in verdict.deploys), 0
-    for deploy in verdict.deploys:
-        for rule in rules:
-            if rule.per_deploy:
-                _run(rule, deploy, None, verdict)
-        for change in deploy.changes:
-            tick((done := done + 1), total)
-            # An imperative command's object is only a sketch.
-            if change.named and change.policy.verb not in ("patch", "delete"):
-                continue
-            if (key := (change.identity.group, change.kind, change.policy.verb)) not in fitting:
-                kind = f"{key[0] or 'core'}/{change.kind}"
-                fit = [
-                    each
-                    for each in rules
-                    if not each.per_deploy
-                    and key[2] in each.verbs
-                    and (each.kinds is None or not each.kinds.isdisjoint((kind, change.kind)))
-                ]
-                fitting[key] = (
-                    [each for each in fit if not each.needs_prior],
-                    [each for each in fit if each.needs_prior],
-                )
-            try:
-                applicable = fitting[key][0] + fitting[key][1] if change.updates else fitting[key][0]
-            except UsageError:
-                raise
-            except Exception as error:
-                verdict.faults.append(Fault(error, change.root or deploy.name))
-                continue
-            for rule in applicable:
-                _run(rule, deploy, change, verdict)
-    return verdict._replace(findings=without_beaten(verdict.findings))
-
-
-def _run(rule: Rule, deploy: Deploy, change: Change | None, into: Verdict) -> None:
-    try:
-        for finding in rule.check(change or deploy):
-            if reported := _resolve(rule, finding, deploy, finding.change or change):
-                into.findings.append(reported)
-    except UsageError:
-        raise
-    except (Exception, SystemExit) as error:
-        harmless = not any(each.secret for each in deploy.changes)
-        into.faults.append(Fault(error, (change.root if change else "") or deploy.name, rule, harmless))
-
-
-def _resolve(rule: Rule, finding: Finding, deploy: Deploy, change: Change | None) -> Reported | None:
-    severity = Severity(finding.severity or rule.severity)
-    of_change = rule.needs_prior if finding.of_change is None else finding.of_change
+def _reported(rule: Rule, finding: Finding, subject: Subject) -> Reported | None:
     texts = [finding.message, finding.help, finding.label]
-    if change is not None:
-        field = change.field(*finding.field)
-        if Rewrite() in change.rewrites:
-            severity = Severity.NOTE
-        elif finding.field and field.is_written and not isinstance(field.written, dict | list) and field.rewritten:
-            return None
-        if of_change and not change.past.certain:
-            severity = min(severity, Severity.WARNING)
-        if change.secret:
-            texts = [_scrubbed(each, change) for each in texts]
-    related = [(label, place) for label, place in (finding.related or {}).items() if place and place != finding.at]
-    fix = finding.fix if finding.fix and finding.fix.splices and all(finding.fix.splices) else None
-    if not finding.at.path or not all(isinstance(each, str) for each in texts):
+    if not finding.at.path or not all(isinstance(text, str) for text in texts):
         raise TypeError("a finding needs a place, and strings for its message, help and label")
+    of_change = rule.needs_prior if finding.of_change is None else finding.of_change
+    if (gravest := ceiling(finding, subject, of_change=of_change)) is None:
+        return None
+    if subject.change is not None and subject.change.secret:
+        texts = [_without_secrets(text, subject.change) for text in texts]
+    message, help, label = texts
     return Reported(
-        rule,
-        severity,
-        texts[0],
-        texts[1],
-        finding.at,
-        texts[2],
-        tuple(related),
-        change,
-        finding.field,
-        (deploy.name,),
-        fix,
-        of_change,
+        rule=rule,
+        severity=min(Severity(finding.severity or rule.severity), gravest),
+        message=message,
+        help=help,
+        location=finding.at,
+        label=label,
+        related=tuple(
+            (words, place) for words, place in (finding.related or {}).items() if place and place != finding.at
+        ),
+        change=subject.change,
+        field=finding.field,
+        deploys=() if rule.per_suppression else (subject.deploy.name,),
+        fix=finding.fix if finding.fix and finding.fix.splices and all(finding.fix.splices) else None,
+        of_change=of_change,
+        cause=finding.cause or rule.cause,
     )
 
 
-def _scrubbed(message: str, change: Change) -> str:
+def _without_secrets(message: str, change: Change) -> str:
     """A last guard, for a plugin that prints a value without `Field.show`."""
     versions = (change.manifest.data, change.before if change.updates else None)
     values = {str(value) for data in versions for name in VALUE_FIELDS for value in mapping(data, name).values()}

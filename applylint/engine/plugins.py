@@ -9,7 +9,7 @@ from contextlib import suppress
 from types import ModuleType
 
 from applylint.errors import UsageError
-from applylint.rule import Rule
+from applylint.views.rule import Rule
 
 GROUP, BUILT_IN = "applylint.rules", "applylint_rules"
 
@@ -19,14 +19,14 @@ def find_rules(folders: list[str]) -> dict[str, Rule]:
     origins = [(name, _import_all) for name in dict.fromkeys([BUILT_IN, *_entry_points()])]
     for origin, modules in origins + [(folder, _import_folder) for folder in folders]:
         try:
-            found = [each for module in modules(origin) for each in vars(module).values() if isinstance(each, Rule)]
+            found = [value for module in modules(origin) for value in vars(module).values() if isinstance(value, Rule)]
         except UsageError:
             raise
         except (Exception, SystemExit) as error:
             raise UsageError(f"the rules of {origin} cannot be loaded: {type(error).__name__}: {error}") from None
-        for each in found:
-            if rules.setdefault(each.name, each) is not each:
-                raise UsageError(f"{origin} has a second rule named {each.name}")
+        for rule in found:
+            if rules.setdefault(rule.name, rule) is not rule:
+                raise UsageError(f"{origin} has a second rule named {rule.name}")
     return dict(sorted(rules.items()))
 
 
@@ -57,7 +57,7 @@ def _module_names(folder: str) -> list[str]:
 def _import_all(name: str) -> Iterator[ModuleType]:
     yield (package := importlib.import_module(name))
     for folder in getattr(package, "__path__", ()):
-        yield from (importlib.import_module(f"{name}.{each}") for each in _module_names(folder))
+        yield from (importlib.import_module(f"{name}.{module}") for module in _module_names(folder))
 
 
 def _import_folder(folder: str) -> Iterator[ModuleType]:

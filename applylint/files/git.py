@@ -3,6 +3,8 @@
 import hashlib
 import os
 import subprocess
+import weakref
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import IO
 
@@ -21,16 +23,17 @@ class NoRepositoryError(Exception):
 
 
 class Git:
-    def __init__(self, root: str) -> None:
-        self.root = root
+    def __init__(self, root: str, environment: Mapping[str, str]) -> None:
+        self.root, self.environment = root, environment
 
     @classmethod
-    def around(cls, folder: str) -> "Git | None":
+    def around(cls, folder: str, environment: Mapping[str, str]) -> "Git | None":
         """The repository that holds a folder. Raises NoRepositoryError."""
         while not os.path.lexists(os.path.join(folder, ".git")):
-            if folder == (folder := os.path.dirname(folder)):
+            if os.path.dirname(folder) == folder:
                 return None
-        git = cls(folder)
+            folder = os.path.dirname(folder)
+        git = cls(folder, environment)
         try:
             run = git._run("rev-parse", "--show-toplevel")
         except OSError:
@@ -42,7 +45,7 @@ class Git:
         return git
 
     def _run(self, *words: str) -> "subprocess.CompletedProcess[bytes]":
-        env = os.environ | _SETTINGS
+        env = {**self.environment, **_SETTINGS}
         return subprocess.run([*_COMMAND, *words], cwd=self.root, env=env, capture_output=True, input=b"")
 
     def ask(self, *words: str) -> str | None:
@@ -57,8 +60,15 @@ class Git:
 
     def merging(self) -> list[str]:
         """The commits that are being merged. Before a merge's hook has run, git names them only in variables."""
-        names = [name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")]
+        names = [name.removeprefix("GITHEAD_") for name in self.environment if name.startswith("GITHEAD_")]
         return [commit for name in names or ["MERGE_HEAD"] if (commit := self.commit(name))]
+
+    @cached_property
+    def remotes(self) -> list[str]:
+        """The URLs under which a cluster may know this repository. A clone of a folder has none."""
+        listed = self.ask("config", "--get-regexp", r"^remote\..*\.url$") or ""
+        urls = [line.partition(" ")[2] for line in listed.splitlines()]
+        return [url for url in urls if ":" in url and not url.startswith("file:")]
 
     def files(self, *, untracked: bool) -> list[str]:
         """The files that are on disk and tracked or, if asked, not ignored."""
@@ -70,12 +80,13 @@ class Git:
         return [entry[2:] for entry in listed if entry[2:] not in gone and entry[-1] != "/"]
 
     @cached_property
-    def _reader(self) -> "tuple[IO[bytes], IO[bytes], subprocess.Popen[bytes]]":
+    def _reader(self) -> tuple[IO[bytes], IO[bytes], Callable[[], object]]:
         pipe, command = subprocess.PIPE, [*_COMMAND, "cat-file", "--batch"]
-        env = os.environ | _SETTINGS
+        env = {**self.environment, **_SETTINGS}
         process = subprocess.Popen(command, cwd=self.root, env=env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
         assert process.stdin and process.stdout
-        return process.stdin, process.stdout, process
+        # A report may read a blob after its run has closed the first reader.
+        return process.stdin, process.stdout, weakref.finalize(self, _stop, process)
 
     def blob(self, name: str) -> bytes:
         requests, answers, _ = self._reader
@@ -89,8 +100,13 @@ class Git:
 
     def close(self) -> None:
         if reader := self.__dict__.pop("_reader", None):
-            reader[2].kill()
-            reader[2].communicate()
+            _, _, stop = reader
+            stop()
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    process.communicate()
 
 
 class CommitTree(Tree):
@@ -121,11 +137,10 @@ class CommitTree(Tree):
         except UnreadableError:
             return False
         algorithm = "sha1" if len(name) == 40 else "sha256"
-        return any(
-            hashlib.new(algorithm, b"blob %d\0%b" % (len(each), each), usedforsecurity=False).hexdigest() == name
-            # `core.autocrlf` checks out CRLF for LF.
-            for each in ((content, content.replace(b"\r\n", b"\n")) if b"\r\n" in content else (content,))
-        )
+        # `core.autocrlf` checks out CRLF for LF.
+        versions = (content, content.replace(b"\r\n", b"\n")) if b"\r\n" in content else (content,)
+        blobs = (b"blob %d\0%b" % (len(version), version) for version in versions)
+        return any(hashlib.new(algorithm, blob, usedforsecurity=False).hexdigest() == name for blob in blobs)
 
     def link(self, path: str) -> str | None:
         mode, name = self._blobs[path]

@@ -82,3 +82,12 @@ def spliced(content: str, splices: list[Splice]) -> str:
         parts += [content[done : location.start], text]
         done = location.end
     return "".join([*parts, content[done:]])
+
+
+def add_flag(command: Location, verb: str, flag: str) -> Splice | None:
+    """Put a flag after a command's verb, if the verb is written out once and nothing is piped into the command."""
+    before, found, after = command.text.partition(f" {verb} ")
+    if not command.source.editable or not found or found in after or "|" in before:
+        return None
+    end = command.start + len(before + found)
+    return Splice(Location(command.source, end, end), f"{flag} ")

@@ -1,1 +1,1 @@
-"""Deploys and a prior state, run through the model, give changes."""
+"""Lists each deploy's writes, matches them with the base's, and runs them through the model."""

@@ -1,190 +1,192 @@
 """Pairs workloads with the autoscalers that scale them."""
 
+import re
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from applylint.files.tree import parent
-from applylint.paths import Json, Object, get, text
-from applylint.plan.change import SENDING_VERBS, Change
-from applylint.source import Location
+from applylint.paths import Json, Object, get, has, text
+from applylint.plan.catalog import Catalog
+from applylint.plan.cluster import Cluster
+from applylint.plan.listing import DeployWrites
+from applylint.plan.references import DEFINITION, SCALE_TARGET
+from applylint.plan.writes import Write
+from applylint.snapshot.read import Snapshot
 
-if TYPE_CHECKING:
-    from applylint.plan.deploy import Deploy
-    from applylint.plan.planner import Planner
-
+_SCALED_OBJECT = ("keda.sh", "ScaledObject")
 # Each kind's fields for its least and its most pods, with their defaults.
-KINDS = {
-    ("autoscaling", "HorizontalPodAutoscaler"): (("minReplicas", 1), ("maxReplicas", None)),
-    ("keda.sh", "ScaledObject"): (("minReplicaCount", 0), ("maxReplicaCount", 100)),
+AUTOSCALER_KINDS: dict[tuple[str, str], dict[str, int | None]] = {
+    ("autoscaling", "HorizontalPodAutoscaler"): {"minReplicas": 1, "maxReplicas": None},
+    _SCALED_OBJECT: {"minReplicaCount": 0, "maxReplicaCount": 100},
 }
-_Target = tuple[str, str]
+_WORD = re.compile(r"[\w.-]+")
 
 
-class Autoscaler(NamedTuple):
-    # As in `HorizontalPodAutoscaler/web`.
+class ScaleTarget(NamedTuple):
+    kind: str
     name: str
-    least: Json
-    most: Json
+
+
+class Pairing(NamedTuple):
+    """An autoscaler of some workload."""
+
     data: Object
     # The write that sends it, or None where only the cluster has it.
-    change: Change | None
+    write: Write | None
     # False where only its target's name pairs it with the workload.
     certain: bool = True
     # How many workloads in the repository it could mean.
     candidates: int = 1
 
     @property
-    def location(self) -> Location | None:
-        return self.change.at("spec", "scaleTargetRef", "name") if self.change else None
+    def name(self) -> str:
+        return f"{self.data['kind']}/{text(self.data, 'metadata', 'name')}"
 
     @property
-    def related(self) -> dict[str, Location | None]:
-        """The autoscaler as a finding's related place."""
-        known = isinstance(self.least, int) and isinstance(self.most, int)
-        return {
-            f"{self.name} "
-            + (f"keeps it between {self.least} and {self.most}" if known else "scales it"): self.location
-        }
+    def bounds(self) -> list[Json]:
+        """Its least and its most pods."""
+        defaults = next(fields for (_, kind), fields in AUTOSCALER_KINDS.items() if kind == self.data["kind"])
+        values = {name: get(self.data, "spec", name) for name in defaults}
+        return [defaults[name] if value is None else value for name, value in values.items()]
 
 
-def _target(data: Object) -> _Target:
+def _target_of(autoscaler: Object) -> ScaleTarget:
     """KEDA's target is a Deployment unless it says otherwise."""
-    return text(data, "spec", "scaleTargetRef", "kind") or "Deployment", text(data, "spec", "scaleTargetRef", "name")
+    kind = text(autoscaler, "spec", "scaleTargetRef", "kind") or "Deployment"
+    return ScaleTarget(kind, text(autoscaler, *SCALE_TARGET.path))
 
 
-def _autoscaler(group: str, data: Object, change: Change | None) -> Autoscaler:
-    bounds = (
-        default if (value := get(data, "spec", name)) is None else value for name, default in KINDS[group, data["kind"]]
-    )
-    return Autoscaler(f"{data['kind']}/{text(data, 'metadata', 'name')}", next(bounds), next(bounds), data, change)
+class _Contents(NamedTuple):
+    """One deploy's autoscalers by their targets, and its writes by their kinds and names."""
+
+    autoscalers: dict[ScaleTarget, list[Write]]
+    workloads: dict[ScaleTarget, list[Write]]
 
 
 class Autoscalers:
-    def __init__(self, planner: "Planner") -> None:
-        self._planner = planner
-        self._sent: dict[str, dict[_Target, list[Change]]] = {}
-        self._saved: dict[int, dict[tuple[str, _Target], list[Autoscaler]]] = {}
-        self._roots: dict[Change, set[str]] = {}
+    def __init__(self, catalog: Catalog, cluster: Cluster, pruned: Callable[[DeployWrites], Iterable[Write]]) -> None:
+        self._catalog, self._cluster, self._pruned = catalog, cluster, pruned
+        self._contents: dict[str, _Contents] = {}
+        self._in_snapshots: dict[Snapshot, dict[tuple[str, ScaleTarget], list[Pairing]]] = {}
         self._touched: dict[str, set[str]] = {}
-        self._workloads: dict[str, dict[_Target, list[Change]]] = {}
+        self._candidates: dict[Write, set[str]] = {}
 
-    def scaling(self, workload: Change) -> list[Autoscaler]:
-        target, identity = (workload.kind, workload.manifest.name), workload.identity
-        found: dict[str, Autoscaler] = {}
-        for change in self._sent_by(workload.deploy).get(target, ()):
+    def scaling(self, workload: Write) -> list[Pairing]:
+        """Those of its own deploy and of the cluster or, with neither, those that are deployed without a target."""
+        deploy = self._catalog.deploy(workload.deploy.name)
+        target = ScaleTarget(workload.manifest.kind, workload.manifest.name)
+        found = {pairing.name: pairing for pairing in self._in_deploy(workload, target, deploy)}
+        for live in self._in_cluster(workload, target, deploy):
+            if (sent := found.get(live.name)) is None:
+                found[live.name] = live
+            elif not sent.certain:
+                found[live.name] = live._replace(write=sent.write)
+        return list(found.values()) or self._strays(workload, target)
+
+    def missing_targets(self, deploy: DeployWrites) -> list[str]:
+        """The names that the deploy's autoscalers scale, and that it does not send."""
+        autoscalers, workloads = self._contents_of(deploy)
+        return [target.name for target in autoscalers if target.name and target not in workloads]
+
+    def _contents_of(self, deploy: DeployWrites) -> _Contents:
+        if deploy.name not in self._contents:
+            contents = self._contents[deploy.name] = _Contents({}, {})
+            for write in deploy.writes:
+                contents.workloads.setdefault(ScaleTarget(write.manifest.kind, write.manifest.name), []).append(write)
+                is_autoscaler = write.identity.group_kind in AUTOSCALER_KINDS and write.sends_manifest
+                if is_autoscaler and deploy.by_identity[write.identity][-1].policy.verb != "delete":
+                    contents.autoscalers.setdefault(_target_of(write.manifest.data), []).append(write)
+        return self._contents[deploy.name]
+
+    def _in_deploy(self, workload: Write, target: ScaleTarget, deploy: DeployWrites) -> Iterable[Pairing]:
+        identity = workload.identity
+        for write in self._contents_of(deploy).autoscalers.get(target, ()):
+            if write.identity.context != identity.context or not write.step.runs_with(workload.step):
+                continue
             # A namespace that only one of the two states may well be the context's.
-            loose = (change.stated_namespace is None) != (workload.stated_namespace is None)
-            loose = loose and identity._replace(namespace=change.identity.namespace) not in workload.deploy.writes
-            together = change.identity.context == identity.context and change.command.runs_with(workload.command)
-            if together and (change.identity.namespace == identity.namespace or loose):
-                certain = change.identity.namespace == identity.namespace and not self._has_alternatives(workload)
-                found[change.name] = _autoscaler(change.identity.group, change.manifest.data, change)._replace(
-                    certain=certain
-                )
-        for each in self._in_cluster(workload):
-            if each.name not in found or not found[each.name].certain:
-                found[each.name] = each._replace(change=found[each.name].change) if each.name in found else each
-        return list(found.values()) or self._strays_for(workload)
+            one_is_open = (write.stated_namespace is None) != (workload.stated_namespace is None)
+            if write.identity.namespace == identity.namespace:
+                yield Pairing(write.manifest.data, write, certain=not _has_alternative(workload, deploy))
+            elif one_is_open and identity._replace(namespace=write.identity.namespace) not in deploy.by_identity:
+                yield Pairing(write.manifest.data, write, certain=False)
 
-    def _has_alternatives(self, workload: Change) -> bool:
-        """Whether a guessed folder has another version of the workload, which leaves the count to the autoscaler."""
-        versions = workload.deploy.writes[workload.identity] if workload.deploy.guessed else ()
-        return any(each is not workload and not each.field("spec", "replicas").is_written for each in versions)
-
-    def _sent_by(self, deploy: "Deploy") -> dict[_Target, list[Change]]:
-        if deploy.name not in self._sent:
-            found = self._sent[deploy.name] = defaultdict(list)
-            for change in deploy.changes:
-                lasting = change.identity[:2] in KINDS and deploy.writes[change.identity][-1].policy.verb != "delete"
-                if lasting and change.policy.verb in SENDING_VERBS:
-                    found[_target(change.manifest.data)].append(change)
-        return self._sent[deploy.name]
-
-    def _in_cluster(self, workload: Change) -> list[Autoscaler]:
-        snapshot, deploy = self._planner.knowledge.snapshot_for(workload.deploy), workload.deploy
-        if snapshot is None or (id(snapshot), workload.identity[:4]) in self._planner.contested:
+    def _in_cluster(self, workload: Write, target: ScaleTarget, deploy: DeployWrites) -> list[Pairing]:
+        if (snapshot := self._cluster.snapshot_of(workload)) is None:
             return []
-        if id(snapshot) not in self._saved:
-            index = self._saved[id(snapshot)] = defaultdict(list)
-            for saved in (saved for kind in KINDS for saved in snapshot.of_kind(*kind)):
-                # KEDA's own HorizontalPodAutoscaler is not a second autoscaler.
-                if get(saved.data, "metadata", "ownerReferences", 0, "kind") != "ScaledObject" or not snapshot.of_kind(
-                    "keda.sh", "ScaledObject"
-                ):
-                    index[saved.namespace or "default", _target(saved.data)].append(
-                        _autoscaler(saved.group, saved.data, None)
-                    )
-        lookup = self._planner.look_up(workload)
+        if snapshot not in self._in_snapshots:
+            self._in_snapshots[snapshot] = _by_target(snapshot)
+        lookup = self._cluster.look_up(workload)
         namespace = (lookup and lookup.saved and lookup.saved.namespace) or workload.identity.namespace
-        found = self._saved[id(snapshot)].get((namespace, (workload.kind, workload.manifest.name)), [])
-        if not found:
+        if not (found := self._in_snapshots[snapshot].get((namespace, target))):
             return []
         # One that this deploy rewrites, deletes or prunes is judged as the deploy leaves it.
         if deploy.name not in self._touched:
-            pruned = (each for command in deploy.commands for each in command.pruned)
-            self._touched[deploy.name] = {each.name for each in (*deploy.changes, *pruned)}
-        touched = self._touched[deploy.name]
-        mine = {each.name for each in self._sent_by(deploy).get((workload.kind, workload.manifest.name), ())}
-        return [each for each in found if each.name in mine or each.name not in touched]
+            self._touched[deploy.name] = {write.name for write in (*deploy.writes, *self._pruned(deploy))}
+        still_scaling = {write.name for write in self._contents_of(deploy).autoscalers.get(target, ())}
+        return [live for live in found if live.name in still_scaling or live.name not in self._touched[deploy.name]]
 
-    @cached_property
-    def _files(self) -> dict[str, list[str]]:
-        """The files that declare an autoscaler, by its target's name."""
-        repository, found = self._planner.repository, defaultdict(list)
-        paths = repository.index.files_with("scaleTargetRef")
-        for path in paths if (only := self._planner.only) is None else [path for path in paths if path in only]:
-            if "openAPIV3Schema" not in repository.index.text(path):
-                for manifest in repository.index.manifests_in([path]):
-                    found[_target(manifest.data)[1]].append(path)
-        return found
-
-    def missing_targets(self, deploy: "Deploy") -> list[str]:
-        return [target[1] for target in self._sent_by(deploy) if target[1] and not self._workloads_of(deploy, target)]
-
-    def _workloads_of(self, deploy: "Deploy", target: _Target) -> list[Change]:
-        if deploy.name not in self._workloads:
-            found = self._workloads[deploy.name] = defaultdict(list)
-            for each in deploy.changes:
-                found[each.kind, each.manifest.name].append(each)
-        return self._workloads[deploy.name].get(target, [])
-
-    @cached_property
-    def _named_deploys(self) -> "list[Deploy]":
-        """Every deploy that may hold the target of an autoscaler."""
-        repository = self._planner.repository
-        # Past a few names, searching for each costs more than planning everything.
-        return self._planner.plans_reading(
-            repository.index.files_with(*self._files) if len(self._files) < 50 else repository.index.yaml_files
-        )
-
-    def _strays_for(self, workload: Change) -> list[Autoscaler]:
+    def _strays(self, workload: Write, target: ScaleTarget) -> list[Pairing]:
         """Autoscalers that are deployed without their target, and that name this workload."""
-        target, planner = (workload.kind, workload.manifest.name), self._planner
-        found: dict[str, Autoscaler] = {}
-        for path in self._files.get(target[1], ()):
-            deploys = planner.plans_reading([path])
-            if any(self._workloads_of(deploy, target) for deploy in deploys):
+        found: dict[str, Pairing] = {}
+        for path in self._autoscaler_files.get(_first_word(target.name), ()):
+            contents = [self._contents_of(deploy) for deploy in self._catalog.deploys_reading([path])]
+            if any(target in content.workloads for content in contents):
                 continue
-            for change in (change for deploy in deploys for change in self._sent_by(deploy).get(target, ())):
-                stated = {change.stated_namespace, workload.stated_namespace} - {None}
-                contexts = {change.identity.context, workload.identity.context} - {""}
-                if (
-                    len(stated) < 2
-                    and len(contexts) < 2
-                    and workload.root in (roots := self._candidates(target, change))
-                ):
-                    stray = _autoscaler(change.identity.group, change.manifest.data, change)
-                    found[change.name] = stray._replace(certain=False, candidates=len(roots))
+            for write in (write for content in contents for write in content.autoscalers.get(target, ())):
+                contexts = {write.identity.context, workload.identity.context} - {""}
+                if len(contexts) < 2 and _may_share_namespace(write, workload):
+                    roots = self._roots_meant_by(write, target)
+                    if workload.root in roots:
+                        found[write.name] = Pairing(write.manifest.data, write, certain=False, candidates=len(roots))
         return list(found.values())
 
-    def _candidates(self, target: _Target, autoscaler: Change) -> set[str]:
+    def _roots_meant_by(self, autoscaler: Write, target: ScaleTarget) -> set[str]:
         """The files and kustomizations whose workload it could mean. One in its own folder rules the others out."""
-        if autoscaler not in self._roots:
-            changes = (each for deploy in self._named_deploys for each in self._workloads_of(deploy, target))
-            fitting = (
-                each for each in changes if len({each.stated_namespace, autoscaler.stated_namespace} - {None}) < 2
-            )
-            roots = {each.root for each in fitting if not each.named}
-            self._roots[autoscaler] = {each for each in roots if parent(each) == parent(autoscaler.root)} or roots
-        return self._roots[autoscaler]
+        if autoscaler not in self._candidates:
+            deploys = self._catalog.deploys_reading(self._other_files.get(_first_word(target.name), ()))
+            writes = (write for deploy in deploys for write in self._contents_of(deploy).workloads.get(target, ()))
+            roots = {write.root for write in writes if not write.named and _may_share_namespace(write, autoscaler)}
+            self._candidates[autoscaler] = {root for root in roots if parent(root) == parent(autoscaler.root)} or roots
+        return self._candidates[autoscaler]
+
+    @cached_property
+    def _autoscaler_files(self) -> dict[str, list[str]]:
+        return self._by_word(self._catalog.repository.index.files_with(SCALE_TARGET.sign))
+
+    @cached_property
+    def _other_files(self) -> dict[str, list[str]]:
+        return self._by_word(self._catalog.repository.index.yaml_files)
+
+    def _by_word(self, paths: list[str]) -> dict[str, list[str]]:
+        """The files that hold each word. CRDs are left out, since they are long and hold nearly every word."""
+        index, files = self._catalog.repository.index, defaultdict(list)
+        for path in paths:
+            if DEFINITION.sign not in (content := index.text(path)):
+                for word in set(_WORD.findall(content)):
+                    files[word].append(path)
+        return files
+
+
+def _first_word(name: str) -> str:
+    return found[0] if (found := _WORD.search(name)) else ""
+
+
+def _may_share_namespace(one: Write, other: Write) -> bool:
+    return len({one.stated_namespace, other.stated_namespace} - {None}) < 2
+
+
+def _has_alternative(workload: Write, deploy: DeployWrites) -> bool:
+    """Whether a guessed folder has another version of the workload, which leaves the count to the autoscaler."""
+    versions = deploy.by_identity.get(workload.identity, ()) if deploy.spec.guessed else ()
+    return any(other is not workload and not has(other.manifest.data, "spec", "replicas") for other in versions)
+
+
+def _by_target(snapshot: Snapshot) -> dict[tuple[str, ScaleTarget], list[Pairing]]:
+    found, has_keda = defaultdict(list), bool(snapshot.of_kind(*_SCALED_OBJECT))
+    for saved in (saved for kind in AUTOSCALER_KINDS for saved in snapshot.of_kind(*kind)):
+        # KEDA's own HorizontalPodAutoscaler is not a second autoscaler.
+        if not has_keda or get(saved.data, "metadata", "ownerReferences", 0, "kind") != "ScaledObject":
+            found[saved.namespace or "default", _target_of(saved.data)].append(Pairing(saved.data, None))
+    return found

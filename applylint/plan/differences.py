@@ -22,46 +22,58 @@ _BOOKKEEPING: set[Path] = {
 
 
 class Difference(NamedTuple):
-    """`before` or `after` is None for a field that comes or goes."""
+    """One field that a write changes."""
 
     path: Path
+    """List entries are given by their keys, where they have any."""
     before: Json
+    """None for a field that comes."""
     after: Json
-    # The list that holds it, if that list is swapped whole and not merged.
+    """None for a field that goes."""
     swapped: Path | None = None
+    """The list that holds it, if that list is swapped whole and not merged."""
+
+
+def type_at(root: Type, path: Path) -> Type:
+    for step in path:
+        root = root.child(step) if isinstance(step, str) else root.element or ANY
+    return root
 
 
 def differences(
-    old: Json, new: Json, type: Type, server_side: bool, path: Path = (), swapped: Path | None = None
+    old: Json, new: Json, schema: Type, server_side: bool, path: Path = (), swapped: Path | None = None
 ) -> Iterator[Difference]:
     if same(old, new) or path in _BOOKKEEPING:
         return
     sides = [side for side in (old, new) if side is not None]
     # A map of labels that comes or goes is told by its keys, and a struct as one thing.
-    if all(isinstance(side, dict) for side in sides) and (
-        len(sides) == 2 or type.shape == "map" or path[-1] == "metadata"
-    ):
-        for name in (old or {}) | (new or {}):
-            inner = (old or {}).get(name), (new or {}).get(name), type.child(name)
-            yield from differences(*inner, server_side, (*path, name), swapped)
+    is_told_by_keys = len(sides) == 2 or schema.shape == "map" or path[-1] == "metadata"
+    if is_told_by_keys and all(isinstance(side, dict) for side in sides):
+        old, new = old or {}, new or {}
+        for name in old | new:
+            yield from differences(
+                old.get(name), new.get(name), schema.child(name), server_side, (*path, name), swapped
+            )
         return
     if all(isinstance(side, list) for side in sides):
-        merged = (type.shape == "list" and not type.atomic) if server_side else type.merges
-        swapped = swapped or (None if merged else path)
-        olds, news = _keyed(old or [], type), _keyed(new or [], type)
-        if olds is not None and news is not None:
-            for key in olds | news:
+        is_merged = (schema.shape == "list" and not schema.atomic) if server_side else schema.merges
+        swapped = swapped or (None if is_merged else path)
+        old_entries, new_entries = _keyed(old or [], schema), _keyed(new or [], schema)
+        if old_entries is not None and new_entries is not None:
+            element = schema.element or ANY
+            for key in old_entries | new_entries:
                 yield from differences(
-                    olds.get(key), news.get(key), type.element or ANY, server_side, (*path, key), swapped
+                    old_entries.get(key), new_entries.get(key), element, server_side, (*path, key), swapped
                 )
-            if olds.keys() != news.keys() or list(olds) == list(news):
+            is_reordered = old_entries.keys() == new_entries.keys() and list(old_entries) != list(new_entries)
+            if not is_reordered:
                 return
     yield Difference(path, old, new, swapped)
 
 
-def _keyed(entries: list[Json], type: Type) -> dict[Key, Json] | None:
+def _keyed(entries: list[Json], schema: Type) -> dict[Key, Json] | None:
     """The entries by their keys or names, if each has its own."""
-    if not all(isinstance(each, dict) and (type.list_keys or text(each, "name")) for each in entries):
+    if not all(isinstance(entry, dict) and (schema.list_keys or text(entry, "name")) for entry in entries):
         return None
-    keyed = {entry_key(each, type) if type.list_keys else (("name", each["name"]),): each for each in entries}
+    keyed = {entry_key(entry, schema) if schema.list_keys else (("name", entry["name"]),): entry for entry in entries}
     return keyed if len(keyed) == len(entries) else None

@@ -1,7 +1,8 @@
-"""Refusals that do not come from the object alone, but from the command or from other objects."""
+"""Refusals that do not come from the object alone, but from its command, its cluster or other objects."""
 
-from functools import cache
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection
+from functools import lru_cache
+from typing import NamedTuple
 
 from applylint.model.annotation import go_json
 from applylint.model.quantities import parse_quantity
@@ -9,86 +10,82 @@ from applylint.model.refusal import Refusal
 from applylint.model.schema import VERSION, built_in_kinds
 from applylint.model.versions import removal
 from applylint.paths import Object, entries, get, has, text
+from applylint.plan.writes import Write
+from applylint.unknown import is_unknown
 from applylint.wording import nearest
-
-if TYPE_CHECKING:
-    from applylint.plan.change import Change
 
 _REQUEST_BYTES = 3 * 1024 * 1024
 
 
-def obstacle(change: "Change") -> Refusal | None:
-    manifest, policy = change.manifest, change.policy
-    if not change.schema.built_in and (refusal := _unknown_kind(change)):
+class Surroundings(NamedTuple):
+    """What one deploy's objects meet in the cluster."""
+
+    # Empty where it is unknown.
+    kubernetes_version: str
+    # The groups and kinds whose CRDs the deploy sends itself.
+    own_kinds: Collection[tuple[str, str]]
+    # A StorageClass by its name, if it is known.
+    storage_class: Callable[[str], Object | None]
+
+
+def obstacle(write: Write, surroundings: Surroundings) -> Refusal | None:
+    manifest, policy = write.manifest, write.policy
+    if not write.schema.built_in and (refusal := _unserved_kind(write, surroundings)):
         return refusal
     if not manifest.name and policy.verb != "create" and has(manifest.data, "metadata", "generateName"):
         return Refusal("no-name", ("metadata", "generateName"), f"`{policy.verb}` needs metadata.name")
-    enforced = policy.namespace and policy.tool == "kubectl" and not policy.default_namespace_only
-    if enforced and change.identity.namespace not in ("", policy.namespace) and "${" not in policy.namespace:
+    is_enforced = policy.namespace and not policy.default_namespace_only and not is_unknown(policy.namespace)
+    if is_enforced and write.identity.namespace not in ("", policy.namespace):
         reason = f"its namespace is {manifest.namespace}, and the command's is {policy.namespace}"
         return Refusal("namespace", ("metadata", "namespace"), reason)
-    long = manifest.document is not None and not manifest.prefix and len(manifest.document.text) > _REQUEST_BYTES // 2
-    if long and len(go_json(manifest.data).encode(errors="replace")) > _REQUEST_BYTES:
+    document = manifest.document
+    is_long = document is not None and not manifest.prefix and len(document.text) > _REQUEST_BYTES // 2
+    if is_long and len(go_json(manifest.data).encode(errors="replace")) > _REQUEST_BYTES:
         return Refusal("too-large", (), f"it passes the {_REQUEST_BYTES:,} bytes that the server takes in a request")
     return None
 
 
-def unexpandable(change: "Change", live: Object, result: Object) -> Refusal | None:
+def unexpandable(live: Object, result: Object, surroundings: Surroundings) -> Refusal | None:
     """A claim grows only where its StorageClass, if that is known, allows it."""
     path = ("spec", "resources", "requests", "storage")
-    old, new = (parse_quantity(get(each, *path)) for each in (live, result))
+    old, new = parse_quantity(get(live, *path)), parse_quantity(get(result, *path))
     if old is None or new is None or new <= old or (name := get(live, "spec", "storageClassName")) is None:
         return None
-    holder = change.deploy.planner.find(change.deploy, "storage.k8s.io", "StorageClass", str(name)) if name else {}
-    if holder is None or holder.get("allowVolumeExpansion") not in (None, False):
+    storage_class = surroundings.storage_class(str(name)) if name else {}
+    if storage_class is None or storage_class.get("allowVolumeExpansion") not in (None, False):
         return None
-    return Refusal("immutable", path, "it cannot grow, since it has no StorageClass that allows expansion")
+    reason = "it cannot grow, since it has no StorageClass that allows expansion"
+    return Refusal("immutable", path, reason, until="expandable")
 
 
-def unmet_need(change: "Change") -> str:
-    """The Namespace or CRD that the snapshot shows to be absent, and that this deploy makes too late."""
-    deploy, (group, kind, namespace, _, context) = change.deploy, change.identity
-    if change.policy.tool != "kubectl" or not change.past.absent or change.step.mode_guessed:
-        return ""
-    needs = [("", "Namespace", "", namespace, context)]
-    if definition := deploy.definitions.get((group, kind)):
-        needs.append(
-            ("apiextensions.k8s.io", "CustomResourceDefinition", "", text(definition, "metadata", "name"), context)
-        )
-    for need in needs:
-        for maker in deploy.writes.get(type(change.identity)(*need), [])[:1]:
-            together = maker.command is change.command and maker.kind != "Namespace"
-            if maker.past.absent and (together or maker.position > change.position):
-                return f"{maker.name} does not exist yet"
-    return ""
+def _unserved_kind(write: Write, surroundings: Surroundings) -> Refusal | None:
+    api_version, kind, schema = write.manifest.api_version, write.manifest.kind, write.schema
+    if removed := removal(api_version, kind):
+        since, _ = removed
+        if _numbers(since) > _numbers(surroundings.kubernetes_version or VERSION):
+            return None
+        return Refusal("not-served", ("apiVersion",), f"{api_version} is not served since Kubernetes {since}")
+    if (schema.group, schema.name) in surroundings.own_kinds:
+        versions = entries(schema.definition, "spec", "versions")
+        if any(text(version, "name") == schema.version and version.get("served") for version in versions):
+            return None
+        return Refusal("not-served", ("apiVersion",), f"its CRD does not serve {schema.version}")
+    return _misspelt(api_version, kind)
 
 
-def _unknown_kind(change: "Change") -> Refusal | None:
-    version, schema = change.manifest.api_version, change.schema
-    if removed := removal(version, change.kind):
-        gone, cluster = (
-            tuple(map(int, each.split("."))) for each in (removed[0], change.deploy.kubernetes_version or VERSION)
-        )
-        reason = f"{version} is not served since Kubernetes {removed[0]}"
-        return Refusal("not-served", ("apiVersion",), reason) if gone <= cluster else None
-    if schema.definition is not None and schema.definition is change.deploy.definitions.get(
-        (schema.group, schema.name)
-    ):
-        served = [text(each, "name") for each in entries(schema.definition, "spec", "versions") if each.get("served")]
-        reason = f"its CRD does not serve {schema.version}"
-        return None if schema.version in served else Refusal("not-served", ("apiVersion",), reason)
-    return _misspelt(version, change.kind)
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
 
 
-@cache
-def _misspelt(version: str, kind: str) -> Refusal | None:
+@lru_cache(maxsize=1024)
+def _misspelt(api_version: str, kind: str) -> Refusal | None:
     """A kind that a built-in apiVersion lacks may be a newer one, unless it is nearly, or elsewhere, known."""
     kinds = built_in_kinds()
-    if not (siblings := [name for each, name in kinds if each == version]):
+    if not (siblings := [name for home, name in kinds if home == api_version]):
         return None
-    homes = [each for each, name in kinds if name == kind]
-    if homes and all(each.rpartition("/")[0] != version.rpartition("/")[0] for each in homes):
-        return Refusal("invalid", ("apiVersion",), f"{kind} is in {max(homes)}, and not in {version}")
+    homes = [home for home, name in kinds if name == kind]
+    if homes and all(home.rpartition("/")[0] != api_version.rpartition("/")[0] for home in homes):
+        return Refusal("invalid", ("apiVersion",), f"{kind} is in {max(homes)}, and not in {api_version}")
     if not homes and (meant := nearest(kind, siblings, 0.89)):
-        return Refusal("invalid", ("kind",), f"{version} has no such kind; did you mean `{meant}`?")
+        return Refusal("invalid", ("kind",), f"{api_version} has no such kind; did you mean `{meant}`?")
     return None

@@ -1,49 +1,58 @@
 """The patches that an object goes through, whether kustomize or `kubectl patch` applies them."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from applylint.paths import Json, Object, Path, get
+from applylint.plan.simulation import Simulation
 from applylint.source import Location
 
-if TYPE_CHECKING:
-    from applylint.plan.change import Change
+Intent = Literal["removes", "replaces", "swaps"]
 
 
 class Patched(NamedTuple):
-    body: Json
-    before: Object
-    after: Object
-    # The line of the patch that touches a field.
-    locate: Callable[[Path], Location]
+    """One patch of an object."""
 
-    def intent(self, path: Path) -> Literal["removes", "replaces", "swaps"]:
-        """Why a value within this field is gone: the patch says to remove or to replace it, or just overwrites it."""
-        names = [step for step in path if isinstance(step, str)]
+    body: Json
+    """A map, or the list of a JSON patch's operations."""
+    before: Object
+    """The object that it meets."""
+    after: Object
+    """The object that it leaves."""
+    locate: Callable[[Path], Location]
+    """Takes a field's path, and gives the line of the patch that touches it."""
+
+    def intent(self, path: Path) -> Intent:
+        """Why a value in this field is gone: the patch `removes` or `replaces` it on purpose, or just `swaps` it."""
         if isinstance(self.body, list):
-            for operation in reversed(self.body):
-                tokens = str(get(operation, "path")).split("/")[1:]
-                keys = [token for token in tokens if not token.isdecimal()]
-                covers = keys == names[: len(keys)] and len(tokens) <= len(path)
-                if covers and get(operation, "op") in ("add", "copy", "move", "replace"):
-                    return "replaces" if operation["op"] == "replace" else "swaps"
-            return "removes"
+            return _intent_of_operations(self.body, path)
         holders = [get(self.body, *path[:depth]) for depth in range(len(path) + 1)]
-        marks = [
-            get(each, "$patch") for holder in holders for each in (holder if isinstance(holder, list) else [holder])
-        ]
-        if "replace" in marks:
+        maps = [entry for holder in holders for entry in (holder if isinstance(holder, list) else [holder])]
+        directives = [get(entry, "$patch") for entry in maps]
+        if "replace" in directives:
             return "replaces"
-        nulled = any(
-            isinstance(holder, dict) and holder.get(step, 0) is None
+        is_nulled = any(
+            isinstance(holder, dict) and step in holder and holder[step] is None
             for holder, step in zip(holders, path, strict=False)
         )
-        return "removes" if nulled or "delete" in marks or "$podSpec" in holders[0] else "swaps"
+        return "removes" if is_nulled or "delete" in directives or "$podSpec" in self.body else "swaps"
 
 
-def patches_of(change: "Change") -> Iterator[Patched]:
-    if (patch := change.step.patch) and change.updates and change.before and change.after:
-        yield Patched(patch.body, change.before, change.after, lambda _: change.at())
-    for version in change.manifest.history():
-        if version.parent and version.edit and version.edit.kind != "transform" and version.edit.patch:
+def _intent_of_operations(operations: list[Json], path: Path) -> Intent:
+    names = [step for step in path if isinstance(step, str)]
+    for operation in reversed(operations):
+        tokens = str(get(operation, "path")).split("/")[1:]
+        keys = [token for token in tokens if not token.isdecimal()]
+        covers = keys == names[: len(keys)] and len(tokens) <= len(path)
+        if covers and get(operation, "op") in ("add", "copy", "move", "replace"):
+            return "replaces" if operation["op"] == "replace" else "swaps"
+    return "removes"
+
+
+def patches_of(simulation: Simulation) -> Iterator[Patched]:
+    manifest, patch = simulation.write.manifest, simulation.write.step.patch
+    if patch and simulation.updates and simulation.before and simulation.after:
+        yield Patched(patch.body, simulation.before, simulation.after, lambda _: manifest.at())
+    for version in manifest.history():
+        if version.parent and version.edit and version.edit.patch:
             yield Patched(version.edit.patch, version.parent.data, version.data, version.edit.locate)

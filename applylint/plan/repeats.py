@@ -1,47 +1,66 @@
 """List entries that share the key by which client-side apply merges them."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from applylint.model.fieldsets import entry_key
 from applylint.model.schema import Type
 from applylint.paths import Json, Object, Path, by_name, entries
+from applylint.plan.simulation import Simulation
 
 
 class Repeat(NamedTuple):
-    # The list.
+    """Entries of one list that share their merge key."""
+
     path: Path
+    """The list."""
     key: str
+    """The name of the merge key, such as `name` or `port`."""
     value: Json
+    """The value that they share."""
     positions: list[int]
-    # Server-side apply tells them apart, as with TCP and UDP on one port.
+    """Where they stand in the manifest. Empty where only the live object has them."""
     distinct: bool
+    """Server-side apply tells them apart, as with TCP and UDP on one port."""
 
     def among(self, data: Object | None) -> list[Object]:
         """The entries with this key in some version of the object."""
-        return [each for each in entries(data, *self.path) if each.get(self.key) == self.value]
+        return [entry for entry in entries(data, *self.path) if entry.get(self.key) == self.value]
 
 
-def repeats_in(data: Object, root: Type) -> list[Repeat]:
-    found = []
-
-    def walk(value: Object, type: Type, path: Path) -> None:
-        fields = type.fields
-        for name, each in value.items():
-            if each.__class__ is dict:
-                if name != "metadata" and (field := fields.get(name)) and field.shape == "struct":
-                    walk(each, field, (*path, name))
-            elif each.__class__ is list and (field := fields.get(name)) and field.merge_key and field.element:
-                positions: dict[str, list[int]] = {}
-                for index, entry in enumerate(each):
-                    if entry.__class__ is dict:
-                        positions.setdefault(str(entry.get(field.merge_key, index)), []).append(index)
-                        if field.element.name.endswith("Container"):
-                            walk(entry, field.element, (*path, name, index))
-                for group in positions.values():
-                    if len(group) > 1 and field.merge_key in each[group[0]]:
-                        distinct = len({entry_key(each[index], field) for index in group}) == len(group)
-                        key = field.merge_key
-                        found.append(Repeat(by_name(data, (*path, name)), key, each[group[0]][key], group, distinct))
-
-    walk(data, root, ())
+def repeats_of(simulation: Simulation) -> list[Repeat]:
+    root = simulation.write.schema.type
+    found = _repeats_in(simulation.write.manifest.data, root)
+    if simulation.updates and simulation.before is not None:
+        written = [(repeat.path, repeat.value) for repeat in found]
+        live = _repeats_in(simulation.before, root)
+        found += [repeat._replace(positions=[]) for repeat in live if (repeat.path, repeat.value) not in written]
     return found
+
+
+def _repeats_in(data: Object, root: Type) -> list[Repeat]:
+    return [repeat._replace(path=by_name(data, repeat.path)) for repeat in _in_struct(data, root, ())]
+
+
+def _in_struct(struct: Object, schema: Type, path: Path) -> Iterator[Repeat]:
+    for name, value in struct.items():
+        if type(value) is dict:
+            if name != "metadata" and (field := schema.fields.get(name)) and field.shape == "struct":
+                yield from _in_struct(value, field, (*path, name))
+        elif type(value) is list and (field := schema.fields.get(name)) and field.merge_key:
+            yield from _in_list(value, field, (*path, name))
+
+
+def _in_list(listed: list[Json], schema: Type, path: Path) -> Iterator[Repeat]:
+    key, by_value = schema.merge_key, dict[str, list[int]]()
+    for position, entry in enumerate(listed):
+        if type(entry) is not dict:
+            continue
+        if key in entry:
+            by_value.setdefault(str(entry[key]), []).append(position)
+        if schema.element and schema.element.name.endswith("Container"):
+            yield from _in_struct(entry, schema.element, (*path, position))
+    for positions in by_value.values():
+        if len(positions) > 1:
+            distinct = len({entry_key(listed[position], schema) for position in positions}) == len(positions)
+            yield Repeat(path, key, listed[positions[0]][key], positions, distinct)

@@ -1,79 +1,82 @@
 """What applylint believes is deployed, how, and on whose word."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from applylint.paths import Object
-from applylint.plan.deploy import Command, Deploy
-from applylint.report.json import Shown, object_json
+from applylint.report.json import Shown, object_json, skipped_json
 from applylint.report.safety import plain
 from applylint.report.style import Style
-from applylint.report.summary import skipped_lines
-from applylint.run.session import Session
-from applylint.specs.deploys import Skipped
+from applylint.report.summary import has_guessed_command
+from applylint.run.result import Result
 from applylint.tools.registry import describe
+from applylint.views.deploy import Command, Deploy, is_incomplete, step_of, writes_of
 from applylint.wording import count, listing
 
 
-def _mode(command: Command) -> str:
-    policy = command.policy
-    return policy.verb if policy.verb != "apply" else "server" if policy.server_side else "client"
+def _worth_listing(result: Result) -> list[Deploy]:
+    """A folder that was only guessed at is no deploy if it turns out to hold no object."""
+    return [deploy for deploy in result.deploys if deploy.changes or not writes_of(deploy).spec.guessed]
 
 
-def _origin(deploy: Deploy) -> str:
-    is_half_guessed = not deploy.guessed and any(each.step.mode_guessed for each in deploy.commands)
-    return deploy.record.origin + (", but not its command" if is_half_guessed else "")
-
-
-def deploy_json(deploy: Deploy, shown: Shown) -> Object:
-    commands = [
+def deploys_json(result: Result) -> Object:
+    deploys = [
         {
-            "path": shown(each.location.path) if each.location else None,
-            "line": each.location.line if each.location else None,
-            "text": each.text or None,
-            "tool": each.policy.tool,
-            "mode": _mode(each),
-            "modeGuessed": each.step.mode_guessed,
-            "namespace": each.policy.namespace or None,
-            "context": each.policy.context or None,
-            "objects": [object_json(change) for change in each.changes],
+            "name": deploy.name,
+            "origin": writes_of(deploy).spec.origin,
+            "complete": not is_incomplete(deploy),
+            "commands": [_command_json(command, result.shown) for command in deploy.commands],
         }
-        for each in deploy.commands
+        for deploy in _worth_listing(result)
     ]
+    return {"deploys": deploys, "skipped": skipped_json(result)}
+
+
+def _command_json(command: Command, shown: Shown) -> Object:
+    policy, place = command.policy, command.location
+    apply_mode = "server" if policy.server_side else "client"
     return {
-        "name": deploy.name,
-        "origin": deploy.record.origin,
-        "complete": not deploy.incomplete,
-        "commands": commands,
+        "path": shown(place.path) if place else None,
+        "line": place.line if place else None,
+        "text": command.text or None,
+        "tool": policy.tool,
+        "mode": apply_mode if policy.verb == "apply" else policy.verb,
+        "modeGuessed": step_of(command).step.mode_guessed,
+        "namespace": policy.namespace or None,
+        "context": policy.context or None,
+        "objects": [object_json(change) for change in command.changes],
     }
 
 
-def deploy_lines(session: Session, deploys: list[Deploy], skipped: list[Skipped], style: Style) -> Iterator[str]:
+def deploy_lines(result: Result, style: Style) -> Iterator[str]:
+    deploys = _worth_listing(result)
     for deploy in deploys:
+        spec = writes_of(deploy).spec
+        origin = spec.origin + (", but not its command" if has_guessed_command(deploy) and not spec.guessed else "")
         yield style(plain(deploy.name), "bold") + style(
-            f"  {_origin(deploy)}{', in part' if deploy.incomplete else ''}", "dim"
+            f"  {origin}{', in part' if is_incomplete(deploy) else ''}", "dim"
         )
         for command in deploy.commands:
-            if place := command.location:
-                yield (
-                    f"  {style(plain(f'{session.workspace.shown(place.path)}:{place.line}'), 'blue')}: "
-                    f"{plain(command.text)}"
-                )
-            policy = command.policy
-            how = describe(policy) + (" (a guess)" if command.step.mode_guessed else "")
-            how += "".join(
-                f", {name} {value}"
-                for name, value in (("namespace", policy.namespace), ("context", policy.context))
-                if value
-            )
-            names = listing((each.name for each in command.changes), 10**9 if session.options.verbose else 4)
-            yield "    " + style.wrap(plain(f"{how}: {names or 'nothing that is known'}"), 6)
+            yield from _command_lines(command, result, style)
         yield ""
-    if unfollowed := [each for each in skipped if each.category in ("command", "kustomize", "limit")]:
+    if unfollowed := [skipped for skipped in result.skipped if skipped.category in ("command", "kustomize", "limit")]:
         yield style("Not followed", "bold")
-        yield from (f"  {plain(line)}" for line in skipped_lines(session, unfollowed))
+        yield from (f"  {plain(skipped.described(result.shown))}" for skipped in unfollowed)
         yield ""
-    origins = [deploy.record.origin for deploy in deploys]
-    kinds = listing(f"{origins.count(each)} {each}" for each in ("stated", "found", "guessed") if each in origins)
+    origins = Counter[str](writes_of(deploy).spec.origin for deploy in deploys)
+    kinds = listing(f"{origins[origin]} {origin}" for origin in ("stated", "found", "guessed") if origins[origin])
     yield style(f"{count(len(deploys), 'deploy')}{': ' + kinds if kinds else ''}.", "bold")
-    if "guessed" in origins or unfollowed:
+    if origins["guessed"] or unfollowed:
         yield style("Where this is wrong or incomplete, declare the deploys in .applylint.yaml.", "dim")
+
+
+def _command_lines(command: Command, result: Result, style: Style) -> Iterator[str]:
+    if place := command.location:
+        yield f"  {style(plain(f'{result.shown(place.path)}:{place.line}'), 'blue')}: {plain(command.text)}"
+    policy = command.policy
+    how = describe(policy) + (" (a guess)" if step_of(command).step.mode_guessed else "")
+    for name, value in (("namespace", policy.namespace), ("context", policy.context)):
+        how += f", {name} {value}" if value else ""
+    changes = command.changes
+    names = listing((change.name for change in changes), len(changes) if result.options.verbose else 4)
+    yield "    " + style.wrap(plain(f"{how}: {names or 'nothing that is known'}"), 6)

@@ -7,8 +7,8 @@ from typing import Any
 
 from applylint.report.safety import plain, safe_line
 from applylint.report.style import Style
-from applylint.run.session import Session
-from applylint.source import Source, decode
+from applylint.run.result import Result
+from applylint.source import Source
 
 
 class _Matcher(SequenceMatcher[str]):
@@ -29,10 +29,9 @@ class _Matcher(SequenceMatcher[str]):
             if new_end < new_start:
                 continue
             piece = SequenceMatcher(None, self._olds[old_start:old_end], self._news[new_start:new_end], autojunk=False)
-            for tag, *ends in piece.get_opcodes():
-                first, last, new_first, new_last = (
-                    end + start for end, start in zip(ends, (old_start, old_start, new_start, new_start), strict=True)
-                )
+            for tag, first, last, new_first, new_last in piece.get_opcodes():
+                first, last = first + old_start, last + old_start
+                new_first, new_last = new_first + new_start, new_last + new_start
                 if tag == "equal" and codes and codes[-1][0] == "equal":
                     _, first, _, new_first, _ = codes.pop()
                 codes.append((tag, first, last, new_first, new_last))
@@ -40,22 +39,25 @@ class _Matcher(SequenceMatcher[str]):
         return codes
 
 
-def diff_lines(session: Session, edited: dict[str, bytes], style: Style) -> Iterator[str]:
-    for path, content in sorted(edited.items()):
-        old, new = session.workspace.tree.source(path), Source(path, decode(content))
-        olds, news = (each.text.removesuffix("\n").split("\n") for each in (old, new))
-        name = plain(session.workspace.shown(path))
+def diff_lines(result: Result, style: Style) -> Iterator[str]:
+    for old, new in result.check.edited or ():
+        old_lines, new_lines = (source.text.removesuffix("\n").split("\n") for source in (old, new))
+        name = plain(result.shown(new.path))
         yield from (style(f"--- a/{name}", "bold"), style(f"+++ b/{name}", "bold"))
-        for hunk in _Matcher(olds, news).get_grouped_opcodes():
+        for hunk in _Matcher(old_lines, new_lines).get_grouped_opcodes():
             (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
             yield style(f"@@ -{old_start + 1},{old_end - old_start} +{new_start + 1},{new_end - new_start} @@", "cyan")
-            for tag, *ends in hunk:
-                sides = [(" ", old, ends[:2])] if tag == "equal" else [("-", old, ends[:2]), ("+", new, ends[2:])]
-                for sign, source, (first, last) in sides:
-                    for number in range(first + 1, last + 1):
-                        line = safe_line(source, number)
-                        line = sign + "\t".join(map(plain, ("***" if line is None else line).split("\t")))
-                        line += "\r" if (olds if source is old else news)[number - 1].endswith("\r") else ""
-                        yield line if sign == " " else style(line, "red" if sign == "-" else "green")
-                        if number == len(source.line_starts):
-                            yield "\\ No newline at end of file"
+            for tag, first, last, new_first, new_last in hunk:
+                yield from _signed_lines(" " if tag == "equal" else "-", old, old_lines, range(first, last), style)
+                if tag != "equal":
+                    yield from _signed_lines("+", new, new_lines, range(new_first, new_last), style)
+
+
+def _signed_lines(sign: str, source: Source, lines: list[str], positions: range, style: Style) -> Iterator[str]:
+    for position in positions:
+        safe = safe_line(source, position + 1)
+        line = sign + "\t".join(map(plain, ("***" if safe is None else safe).split("\t")))
+        line += "\r" if lines[position].endswith("\r") else ""
+        yield line if sign == " " else style(line, "red" if sign == "-" else "green")
+        if position + 1 == len(source.line_starts):
+            yield "\\ No newline at end of file"

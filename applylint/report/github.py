@@ -1,21 +1,19 @@
 """GitHub's annotations and step summary, within their limits."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 
 from applylint.engine.reported import Reported
 from applylint.report import summary, text
-from applylint.report.plan import plan_count, planned
+from applylint.report.plan import plan_count
 from applylint.report.safety import plain
 from applylint.report.style import Style
-from applylint.rule import Severity
-from applylint.run.check import Result
-from applylint.run.session import Session
+from applylint.run.planning import planned_changes
+from applylint.run.result import Result
+from applylint.views.finding import Severity
 
-_A_LEVEL, _MESSAGE_SIZE, _SUMMARY_BYTES = 10, 4000, 1_000_000
+_MOST_OF_A_LEVEL, _MESSAGE_SIZE, _SUMMARY_BYTES = 10, 4000, 1_000_000
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
 
 
@@ -32,7 +30,8 @@ def _property(value: object) -> str:
 def _paragraphs(finding: Reported) -> list[str]:
     related = [f"{text.place_text(place, str)}: {label}" for label, place in finding.related]
     first = finding.message + (f" ({finding.label})" if finding.label else "")
-    return [plain(each) for each in (first, *related, f"help: {finding.help}", text.accept_line(finding)) if each]
+    paragraphs = (first, *related, f"help: {finding.help}", text.accept_line(finding))
+    return [plain(paragraph) for paragraph in paragraphs if paragraph]
 
 
 def _annotation(finding: Reported) -> str:
@@ -45,29 +44,26 @@ def _annotation(finding: Reported) -> str:
     return f"::{_LEVELS[finding.severity]} {listed}::{_data(chr(10).join(_paragraphs(finding))[:_MESSAGE_SIZE])}"
 
 
-def github_lines(session: Session, result: Result, style: Style) -> Iterator[str]:
-    warnings = list(dict.fromkeys(session.warnings))
-    yield from (f"::warning title=applylint::{_data(plain(each))}" for each in warnings[:_A_LEVEL])
-    used = Counter({Severity.WARNING: len(warnings)})
+def github_lines(result: Result, style: Style) -> Iterator[str]:
+    yield from (f"::warning title=applylint::{_data(plain(warning))}" for warning in result.warnings[:_MOST_OF_A_LEVEL])
+    used = Counter({Severity.WARNING: len(result.warnings)})
     overflow = []
-    for finding in result.findings:
-        if finding.severity > Severity.NOTE or session.options.verbose:
+    for finding in result.check.findings:
+        if finding.severity > Severity.NOTE or result.options.verbose:
             used[finding.severity] += 1
-            if used[finding.severity] <= _A_LEVEL:
+            if used[finding.severity] <= _MOST_OF_A_LEVEL:
                 yield _annotation(finding)
             else:
                 overflow.append(finding)
     if overflow:
         yield (
-            f"GitHub shows {_A_LEVEL} annotations of a level. The other {len(overflow)} follow, and are in the "
+            f"GitHub shows {_MOST_OF_A_LEVEL} annotations of a level. The other {len(overflow)} follow, and are in the "
             "step summary."
         )
-        for each in overflow:
-            yield f"{each.severity}[{each.rule.name}] {text.place_text(each.location, str)}: {plain(each.message)}"
-    yield from text.closing_lines(session, result, style)
-    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
-        with suppress(OSError), open(path, "a", encoding="utf-8") as file:
-            file.write(_step_summary(session, result, _SUMMARY_BYTES - file.tell()))
+    for finding in overflow:
+        place = text.place_text(finding.location, str)
+        yield f"{finding.severity}[{finding.rule.name}] {place}: {plain(finding.message)}"
+    yield from text.closing_lines(result, style)
 
 
 def _markdown(value: str) -> str:
@@ -80,29 +76,23 @@ def _markdown(value: str) -> str:
     return "".join(f"<code>{part}</code>" if index % 2 else part for index, part in enumerate(escaped))
 
 
-def _step_summary(session: Session, result: Result, room: int) -> str:
-    lines = ["## applylint", "", f"**{_markdown(summary.tally(result, notes_shown=True))}**", ""]
-    facts = [
-        *summary.assumptions(session, result.deploys, result.skipped, "Checked", result.narrowed),
-        *session.warnings,
-    ]
-    if not result.faults:
-        facts.insert(0, plan_count([each for deploy in result.deploys for each in planned(deploy)]))
-    lines += [f"- {_markdown(each)}" for each in facts]
-    lines += ["", "| Severity | Rule | Place | Finding |", "| --- | --- | --- | --- |"] if result.findings else []
-    room -= sum(len(line.encode()) + 1 for line in lines) + 200
-    for index, each in enumerate(result.findings):
-        cells = (
-            str(each.severity),
-            each.rule.name,
-            _markdown(text.place_text(each.location, str)),
-            "<br>".join(map(_markdown, _paragraphs(each))),
-        )
-        if (room := room - len((row := f"| {' | '.join(cells)} |").encode()) - 1) < 0:
-            lines += [
-                "",
-                f"{len(result.findings) - index} more do not fit in a step summary; `--format json` has them all.",
-            ]
+def step_summary(result: Result, bytes_used: int) -> str:
+    findings = result.check.findings
+    facts = [summary.what_was_checked(result), *summary.what_was_assumed(result), *result.warnings]
+    if not result.crashes:
+        facts.insert(0, plan_count([change for deploy in result.deploys for change in planned_changes(deploy)]))
+    lines = ["## applylint", "", f"**{_markdown(summary.tally(result.check, notes_shown=True))}**", ""]
+    lines += [f"- {_markdown(fact)}" for fact in facts]
+    if findings:
+        lines += ["", "| Severity | Rule | Place | Finding |", "| --- | --- | --- | --- |"]
+    # Some room is kept for the line that says how many findings were left out.
+    room = _SUMMARY_BYTES - bytes_used - sum(len(line.encode()) + 1 for line in lines) - 200
+    for shown, finding in enumerate(findings):
+        place, paragraphs = text.place_text(finding.location, str), "<br>".join(map(_markdown, _paragraphs(finding)))
+        row = f"| {finding.severity!s} | {finding.rule.name} | {_markdown(place)} | {paragraphs} |"
+        room -= len(row.encode()) + 1
+        if room < 0:
+            lines += ["", f"{len(findings) - shown} more do not fit in a step summary; `--format json` has them all."]
             break
         lines.append(row)
     return "\n".join(lines) + "\n\n"

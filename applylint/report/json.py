@@ -1,18 +1,13 @@
 """Findings and plans for programs. Keys are only ever added."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from applylint.engine.reported import Reported
 from applylint.model.ownership import MANAGED_FIELDS
 from applylint.paths import Object, without
-from applylint.plan.change import Change
+from applylint.run.result import Result
 from applylint.snapshot.masking import masked
-from applylint.specs.deploys import Skipped
-
-if TYPE_CHECKING:
-    from applylint.run.check import Result
-    from applylint.run.session import Session
+from applylint.views.deploy import Change, simulation_of, write_of
 
 Shown = Callable[[str], str]
 
@@ -48,31 +43,40 @@ def finding_json(finding: Reported, shown: Shown) -> Object:
     }
 
 
-def context_json(session: "Session", skipped: list[Skipped]) -> Object:
-    shown = session.workspace.shown
+def skipped_json(result: Result) -> list[Object]:
+    return [
+        {"path": result.shown(skipped.path), "line": skipped.line, "reason": skipped.reason}
+        for skipped in result.skipped
+    ]
+
+
+def _context_json(result: Result) -> Object:
+    return {"base": result.base.commit, "skipped": skipped_json(result), "warnings": result.warnings}
+
+
+def check_json(result: Result) -> Object:
+    check = result.check
     return {
-        "base": session.base.commit,
-        "skipped": [{"path": shown(each.path), "line": each.line, "reason": each.reason} for each in skipped],
-        "warnings": list(dict.fromkeys(session.warnings)),
+        "findings": [finding_json(finding, result.shown) for finding in check.findings],
+        **_context_json(result),
+        "counts": {"old": check.old, "suppressed": check.suppressed, "fixed": check.fixed},
     }
 
 
-def check_json(session: "Session", result: "Result") -> Object:
-    findings = [finding_json(each, session.workspace.shown) for each in result.findings]
-    counts = {"old": result.old, "suppressed": result.suppressed, "fixed": result.fixed}
-    return {"findings": findings, **context_json(session, result.skipped), "counts": counts}
+def plan_json(result: Result) -> Object:
+    changes = (change for _, changes in result.plan.deploys for change in changes)
+    return {"objects": [_change_json(change) for change in changes], **_context_json(result)}
 
 
-def change_json(change: Change) -> Object:
-    result = change.after if change.past.owners_known else without(change.after, MANAGED_FIELDS)
+def _change_json(change: Change) -> Object:
+    write, after, reasons = write_of(change), simulation_of(change).after, change.reasons
+    stored = after if change.owners_known else without(after, MANAGED_FIELDS)
     return {
         "deploy": change.deploy.name,
         **object_json(change),
         "action": change.action,
-        "reason": "; ".join(change.reasons) or None,
+        "reason": "; ".join(reasons) or None,
         "prior": change.prior,
-        "manifest": None
-        if change.policy.verb in ("patch", "delete")
-        else masked(change.manifest.data, secret=change.secret),
-        "result": None if result is None or change.reasons else masked(result, secret=change.secret),
+        "manifest": masked(write.manifest.data, secret=change.secret) if write.sends_manifest else None,
+        "result": None if stored is None or reasons else masked(stored, secret=change.secret),
     }

@@ -6,9 +6,9 @@ from applylint import __version__
 from applylint.engine.reported import Reported
 from applylint.paths import Object
 from applylint.report.text import accept_line
-from applylint.rule import Rule
-from applylint.run.check import Result
+from applylint.run.result import Result
 from applylint.source import Location
+from applylint.views.rule import Rule
 
 
 def _physical(place: Location) -> Object:
@@ -55,13 +55,15 @@ def _result(finding: Reported, rules: list[str]) -> Object:
     }
 
 
-def sarif_json(result: Result, warnings: list[str]) -> Object:
-    names = [rule.name for rule in result.rules]
-    notifications = [{"level": "warning", "message": _message(each)} for each in dict.fromkeys(warnings)]
+def sarif_json(result: Result) -> Object:
+    names = [rule.name for rule in result.check.rules]
+    notifications = [{"level": "warning", "message": _message(warning)} for warning in result.warnings]
     run = {
-        "tool": {"driver": {"name": "applylint", "version": __version__, "rules": list(map(_rule, result.rules))}},
+        "tool": {
+            "driver": {"name": "applylint", "version": __version__, "rules": list(map(_rule, result.check.rules))}
+        },
         "columnKind": "unicodeCodePoints",
-        "invocations": [{"executionSuccessful": not result.faults, "toolExecutionNotifications": notifications}],
-        "results": [_result(each, names) for each in result.findings],
+        "invocations": [{"executionSuccessful": not result.crashes, "toolExecutionNotifications": notifications}],
+        "results": [_result(finding, names) for finding in result.check.findings],
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}

@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from applylint.plan.change import SENDING_VERBS
-from applylint.plan.deploy import Deploy
-from applylint.rule import Severity
-from applylint.run.check import Result
-from applylint.run.session import Session
-from applylint.specs.deploys import Skipped
+from applylint.run.result import Check, Result
+from applylint.specs.policy import SENDING_VERBS
 from applylint.tools.registry import describe
+from applylint.views.deploy import Deploy, writes_of
+from applylint.views.finding import Severity
 from applylint.wording import count, listing
 
 _SKIPPED_NOUNS = {
@@ -23,82 +21,76 @@ _SKIPPED_NOUNS = {
 }
 
 
-def tally(result: Result, *, notes_shown: bool) -> str:
-    counts = Counter(each.severity for each in result.findings)
-    shown = [each for each in reversed(Severity) if counts[each] and (notes_shown or each > Severity.NOTE)]
-    new = " new" if result.new_from else ""
-    parts = [
-        f"Found {listing(count(counts[each], f'{new} {each}'.strip()) for each in shown)}."
-        if shown
-        else f"No{new} errors or warnings."
+def tally(check: Check, *, notes_shown: bool) -> str:
+    counts = Counter(finding.severity for finding in check.findings)
+    shown = [
+        severity for severity in reversed(Severity) if counts[severity] and (notes_shown or severity > Severity.NOTE)
     ]
-    if result.fixed:
-        parts.append(f"{'Fixed' if result.edited is None else 'Would fix'} {result.fixed}.")
-    elif fixable := sum(each.fix is not None for each in result.findings):
+    new = "new " if check.new_from else ""
+    found = listing(count(counts[severity], f"{new}{severity!s}") for severity in shown)
+    parts = [f"Found {found}." if found else f"No {new}errors or warnings."]
+    if check.fixed:
+        parts.append(f"{'Fixed' if check.edited is None else 'Would fix'} {check.fixed}.")
+    elif fixable := sum(finding.fix is not None for finding in check.findings):
         parts.append(f"{fixable} can be fixed with --fix.")
     hidden = [
         f"{count(counts[Severity.NOTE], 'note')} (--verbose)" if counts[Severity.NOTE] and not notes_shown else "",
-        f"{result.old} that {result.new_from} has too" if result.old else "",
-        f"{result.suppressed} suppressed" if result.suppressed else "",
+        f"{check.old} that {check.new_from} has too" if check.old else "",
+        f"{check.suppressed} suppressed" if check.suppressed else "",
     ]
-    return " ".join(parts + ([f"Not shown: {listing(filter(None, hidden))}."] if any(hidden) else []))
+    if any(hidden):
+        parts.append(f"Not shown: {listing(filter(None, hidden))}.")
+    return " ".join(parts)
+
+
+def has_guessed_command(deploy: Deploy) -> bool:
+    return any(step.mode_guessed for step in writes_of(deploy).spec.steps)
 
 
 def how_sent(deploy: Deploy) -> str:
-    commands = [each for each in deploy.commands if each.policy.verb in SENDING_VERBS] or deploy.commands
-    how = listing(describe(each.policy) for each in commands)
-    return f"assuming {how}" if any(each.step.mode_guessed for each in commands) else how
+    commands = [command for command in deploy.commands if command.policy.verb in SENDING_VERBS] or deploy.commands
+    how = listing(describe(command.policy) for command in commands)
+    return f"assuming {how}" if has_guessed_command(deploy) else how
 
 
-def assumptions(
-    session: Session, deploys: list[Deploy], skipped: list[Skipped], verb: str, narrowed: bool = False
-) -> Iterator[str]:
-    deploys = [deploy for deploy in deploys if deploy.changes]
-    objects = sum(len({each.identity: 0 for each in deploy.changes if not each.named}) for deploy in deploys)
-    near = " near the change" if narrowed else ""
+def what_was_checked(result: Result) -> str:
+    deploys = [deploy for deploy in result.deploys if deploy.changes]
     if not deploys:
-        yield "Nothing that is deployed has changed." if narrowed else "No Kubernetes objects were found."
-    elif len(deploys) <= 2:
-        names = (f"{'standard input' if each.name == '-' else each.name} ({how_sent(each)})" for each in deploys)
-        yield f"{verb} {count(objects, 'object')}{near} in {listing(names)}."
-    else:
-        guessed = sum(any(step.mode_guessed for step in deploy.record.steps) for deploy in deploys)
-        unsure = (
-            f"; for {'all' if guessed == len(deploys) else guessed} of them the command is a guess" if guessed else ""
+        return "Nothing that is deployed has changed." if result.check.narrowed else "No Kubernetes objects were found."
+    total = sum(len({change.identity for change in deploy.changes if not change.named}) for deploy in deploys)
+    objects = count(total, "object") + (" near the change" if result.check.narrowed else "")
+    if len(deploys) <= 2:
+        names = (
+            f"{'standard input' if deploy.name == '-' else deploy.name} ({how_sent(deploy)})" for deploy in deploys
         )
-        yield f"{verb} {count(objects, 'object')}{near} in {len(deploys)} deploys{unsure} (see `applylint deploys`)."
+        return f"Checked {objects} in {listing(names)}."
+    guessed = sum(map(has_guessed_command, deploys))
+    unsure = f"; for {'all' if guessed == len(deploys) else guessed} of them the command is a guess" if guessed else ""
+    return f"Checked {objects} in {len(deploys)} deploys{unsure} (see `applylint deploys`)."
 
-    base = session.base
-    known = (
-        f"Base: {base.label} ({base.commit[:7]})."
-        if base.commit
-        else f"Base: {base.label}."
-        if base.files
-        else f"No base ({base.label})."
-    )
-    writes = {each.identity: each for deploy in deploys for each in deploy.changes} if session.snapshots else {}
-    covered = (
-        f"which has {sum(each.prior == 'snapshot' and not each.past.absent for each in writes.values())} of "
-        f"{count(len(writes), 'object')}"
-    )
-    if writes and not any(each.prior == "snapshot" for each in writes.values()):
-        covered += ", so changes made in the cluster are unknown"
-    paths = [path for snapshot in session.snapshots for path in snapshot.paths]
-    yield known + (
-        f" Snapshot: {listing(paths)}, {covered}."
-        if paths
-        else " No snapshot, so changes made in the cluster are unknown."
-    )
 
-    if skipped:
-        counts: Counter[str] = Counter(each.category for each in skipped)
+def what_was_assumed(result: Result) -> Iterator[str]:
+    yield f"{_base_sentence(result)} {_snapshot_sentence(result)}"
+    if result.skipped:
+        counts: Counter[str] = Counter(skipped.category for skipped in result.skipped)
         nouns = (count(counts[name], *words) for name, words in _SKIPPED_NOUNS.items() if counts[name])
-        yield f"Skipped {listing(nouns, 6)}" + ("." if session.options.verbose else " (--verbose).")
-    for chart in (each for each in skipped if each.category == "chart"):
+        yield f"Skipped {listing(nouns, 6)}" + ("." if result.options.verbose else " (--verbose).")
+    if chart := next((skipped for skipped in result.skipped if skipped.category == "chart"), None):
         yield f"To check a chart: {chart.reason.partition(': ')[2]}"
-        break
 
 
-def skipped_lines(session: Session, skipped: list[Skipped]) -> Iterator[str]:
-    for each in skipped:
-        yield f"{session.workspace.shown(each.path)}{f':{each.line}' if each.line else ''}: {each.reason}"
+def _base_sentence(result: Result) -> str:
+    base = result.base
+    if base.commit:
+        return f"Base: {base.label} ({base.commit[:7]})."
+    return f"Base: {base.label}." if base.files else f"No base ({base.label})."
+
+
+def _snapshot_sentence(result: Result) -> str:
+    if not result.snapshots:
+        return "No snapshot, so changes made in the cluster are unknown."
+    exists = {change.identity: change.exists for deploy in result.deploys for change in deploy.changes}
+    covered = f"which has {sum(map(bool, exists.values()))} of {count(len(exists), 'object')}"
+    if set(exists.values()) == {None}:
+        covered += ", so changes made in the cluster are unknown"
+    return f"Snapshot: {listing(result.snapshots)}, {covered}."

@@ -7,10 +7,9 @@ from applylint.engine.reported import Reported
 from applylint.report import summary
 from applylint.report.safety import plain, safe_line
 from applylint.report.style import SEVERITY_COLOURS, Style
-from applylint.rule import Severity
-from applylint.run.check import Result
-from applylint.run.session import Session
+from applylint.run.result import Result
 from applylint.source import Location
+from applylint.views.finding import Severity
 
 _LONGEST_LINE = 120
 
@@ -19,7 +18,9 @@ def accept_line(finding: Reported) -> str:
     """How to let an intended change through."""
     if not finding.of_change or f"accept[{finding.rule.name}]" in finding.help:
         return ""
-    holder = "command that deploys it" if finding.location.source.outdated else "object" if finding.change else "line"
+    holder = "object" if finding.change else "line"
+    if finding.location.source.outdated:
+        holder = "command that deploys it"
     return f"to let this change through, add `# applylint: accept[{finding.rule.name}] <reason>` to the {holder}"
 
 
@@ -29,30 +30,23 @@ def place_text(place: Location, shown: Callable[[str], str], *, column: bool = F
 
 
 def _width(text: str) -> int:
-    return sum(
-        0 if unicodedata.combining(each) else 2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in text
-    )
+    visible = (sign for sign in text if not unicodedata.combining(sign))
+    return sum(2 if unicodedata.east_asian_width(sign) in "WF" else 1 for sign in visible)
 
 
 def _excerpt(finding: Reported, style: Style, margin: str) -> Iterator[str]:
-    place, colour = finding.location, SEVERITY_COLOURS[str(finding.severity)]
-    about_secret = finding.change is not None and finding.change.secret
-    secret = about_secret and finding.change is not None and place != finding.change.step.location
-    line = (
-        safe_line(place.source, place.line, secret=secret, broken=finding.change is None or finding.field == ("",))
-        if place.source.text
-        else None
-    )
+    place, change, colour = finding.location, finding.change, SEVERITY_COLOURS[str(finding.severity)]
+    is_secret = change is not None and change.secret and place != change.command.location
+    is_broken = change is None or finding.field == ("",)
+    line = safe_line(place.source, place.line, secret=is_secret, broken=is_broken) if place.source.text else None
     if not line:
-        yield from [f"{margin} {style('=', 'blue')} {plain(finding.label)}"] if finding.label else []
+        if finding.label:
+            yield f"{margin} {style('=', 'blue')} {plain(finding.label)}"
         return
     start = min(place.column - 1, len(line))
     first = 0 if start < _LONGEST_LINE - 20 else start - 20
-    parts = (
-        line[first:start],
-        line[start : start + max(place.end - place.start, 1)],
-        line[start + max(place.end - place.start, 1) :],
-    )
+    end = start + max(place.end - place.start, 1)
+    parts = line[first:start], line[start:end], line[end:]
     before, marked, after = (plain(part[:_LONGEST_LINE].replace("\t", "    ")) for part in parts)
     before = ("…" if first else "") + before
     whole = before + marked + after
@@ -83,18 +77,18 @@ def finding_lines(finding: Reported, shown: Callable[[str], str], style: Style) 
     yield ""
 
 
-def closing_lines(session: Session, result: Result, style: Style) -> Iterator[str]:
-    verbose = session.options.verbose
+def closing_lines(result: Result, style: Style) -> Iterator[str]:
+    verbose = result.options.verbose
     if verbose and result.skipped:
-        yield from (style(f"skipped {plain(line)}", "dim") for line in summary.skipped_lines(session, result.skipped))
+        yield from (style(f"skipped {plain(skipped.described(result.shown))}", "dim") for skipped in result.skipped)
         yield ""
-    yield style(summary.tally(result, notes_shown=verbose), "bold")
-    for line in summary.assumptions(session, result.deploys, result.skipped, "Checked", result.narrowed):
+    yield style(summary.tally(result.check, notes_shown=verbose), "bold")
+    for line in (summary.what_was_checked(result), *summary.what_was_assumed(result)):
         yield style(plain(line), "dim")
 
 
-def check_lines(session: Session, result: Result, style: Style) -> Iterator[str]:
-    for finding in result.findings:
-        if finding.severity > Severity.NOTE or session.options.verbose:
-            yield from finding_lines(finding, session.workspace.shown, style)
-    yield from closing_lines(session, result, style)
+def check_lines(result: Result, style: Style) -> Iterator[str]:
+    for finding in result.check.findings:
+        if finding.severity > Severity.NOTE or result.options.verbose:
+            yield from finding_lines(finding, result.shown, style)
+    yield from closing_lines(result, style)

@@ -1,168 +1,139 @@
-"""`applylint check` from end to end: judge, suppress, set old findings aside, fix."""
+"""A check from end to end: judge, suppress, and set old findings aside."""
 
-import os
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
 from applylint.discover.repository import Repository
 from applylint.engine import fixes
-from applylint.engine.judge import Fault, Verdict, judge
-from applylint.engine.narrowing import NARROW_FROM, Narrowed, narrow
-from applylint.engine.plugins import find_rules
-from applylint.engine.reported import Reported, merge, without_old
+from applylint.engine.judge import Crash, Judge
+from applylint.engine.merging import merge, without_explained
+from applylint.engine.novelty import without_old
+from applylint.engine.reported import Reported
 from applylint.engine.suppressions import Suppressions
 from applylint.errors import UsageError
-from applylint.files.git import CommitTree
-from applylint.files.tree import Tree, lies_under
-from applylint.plan.deploy import Deploy
-from applylint.rule import Rule, Severity
-from applylint.run.session import Session
-from applylint.specs.deploys import Skipped
-from applylint.wording import count, did_you_mean, listing
+from applylint.files.tree import lies_under
+from applylint.run.base import commit_named
+from applylint.run.context import Context, Planned
+from applylint.run.narrowing import NARROW_FROM, Narrowed, narrow
+from applylint.run.result import Check, Result
+from applylint.views.finding import Severity
+from applylint.views.rule import Rule
+from applylint.wording import did_you_mean
 
-_TEST_DATA = r"(?:^|/)_*(?:fixtures?|test[-_]?data|test[-_]fixtures|golden)_*/"
-Tick = Callable[[int, int], None]
+_TEST_DATA = r"(?:^|/)_*(?:fixtures?|test[-_]?data|test[-_]fixtures|golden)_*(?=/)"
 
 
-class Result(NamedTuple):
+class _Verdict(NamedTuple):
+    planned: Planned
     findings: list[Reported]
-    faults: list[Fault]
-    deploys: list[Deploy]
-    skipped: list[Skipped]
-    rules: list[Rule]
-    suppressed: int = 0
-    # What `--new-from` named, and how many findings it set aside.
-    new_from: str = ""
-    old: int = 0
-    # Only what the change can bear on was read.
-    narrowed: bool = False
-    fixed: int = 0
-    # For `--diff`: the files as the fixes would leave them.
-    edited: dict[str, bytes] | None = None
+    crashes: list[Crash]
+    suppressed: int
 
 
-def warn_of_claims(session: Session, verdict: Verdict) -> None:
-    if contested := verdict.contested:
-        names = listing((each.name for each in contested), 2)
-        session.warnings.append(
-            f"the snapshot was not used for {count(len(contested), 'object')} that several environments claim "
-            f"({names}); choose one with --deploy or a PATH"
-        )
+def check(context: Context) -> Result:
+    rules, repository = _rules_to_run(context), context.versions.work
+    new_from, commits = _old_commits(context)
+    olds = [context.versions.at_commit(commit) for commit in commits]
+    narrowed = _narrowed(context, rules, olds[0]) if len(olds) == 1 else None
+    verdict = _examine(context, rules, repository, narrowed)
+    everything = findings = [finding for finding in verdict.findings if context.scope.covers_finding(finding)]
+    for old in olds:
+        if findings:
+            findings = without_old(findings, _examine(context, rules, old, narrowed).findings)
+    shown = merge(findings)
+    set_aside = _count_above_notes(merge(everything)) - _count_above_notes(shown) if olds else 0
+    outcome = Check(shown, rules, verdict.suppressed, new_from, set_aside, narrowed is not None)
+    return context.result(verdict.planned)._replace(crashes=verdict.crashes, check=outcome)
 
 
-class Checker:
-    def __init__(self, session: Session, tick: Tick) -> None:
-        self._session, self._tick, options = session, tick, session.options
-        self._known = find_rules(list(options.rule_folders))
-        session.config.check_rule_names(self._known)
-        for name in options.select + options.ignore:
-            if name not in self._known:
-                raise UsageError(f"there is no rule `{name}`{did_you_mean(name, self._known)}")
-        # An ignored rule still runs, so that a more general one does not report its findings in its place.
-        self._rules = [each for name, each in self._known.items() if name in options.select or not options.select]
-        self._rules = [each for each in self._rules if each.name not in options.ignore or each.beats]
+def fixed_contents(context: Context, findings: list[Reported]) -> tuple[dict[str, bytes], int]:
+    """The files as the safe fixes among these findings leave them, and how many fixes that is."""
+    rules = _rules_to_run(context)
+    # A fix must suit every deploy, and not only those that were asked for.
+    everywhere = context._replace(scope=context.scope._replace(deploys=(), is_stated=True))
+    return fixes.settle(
+        context.workspace.tree,
+        findings,
+        lambda tree: _examine(everywhere, rules, context.versions.edited(tree), None).findings,
+    )
 
-    def run(self) -> Result:
-        session = self._session
-        result = self._check(session.repository)
-        if not (session.options.fix or session.options.diff) or not any(each.fix for each in result.findings):
-            return result
 
-        def examine(tree: Tree) -> list[Reported]:
-            repository = session.read(tree)
-            return self._examine(repository, list(repository.deploys), None)[0].findings
+def _count_above_notes(findings: list[Reported]) -> int:
+    return sum(finding.severity > Severity.NOTE for finding in findings)
 
-        edited, fixed = fixes.settle(session.workspace.tree, result.findings, examine)
-        if session.options.diff:
-            return result._replace(edited=edited, fixed=fixed)
-        fixes.write(session.workspace.tree, edited)
-        session.reread()
-        result = self._check(session.repository)
-        return result._replace(fixed=fixed, findings=[each._replace(fix=None) for each in result.findings])
 
-    def _check(self, repository: Repository) -> Result:
-        session, names = self._session, self._session.selected(repository)
-        label, commits = self._old_commits()
-        olds = [session.at_commit(commit) for commit in commits]
-        narrowed = None
-        if len(olds) == 1 and len(repository.index.yaml_files) > NARROW_FROM and not self._uses_snapshots():
-            assert isinstance(olds[0].tree, CommitTree)
-            narrowed = narrow(repository, olds[0], olds[0].tree)
-        verdict, suppressed = self._examine(repository, names, narrowed)
-        warn_of_claims(session, verdict)
-        everything = findings = [each for each in verdict.findings if self._is_asked_for(each)]
-        for old in olds if findings else ():
-            findings = without_old(findings, self._examine(old, session.selected(old), narrowed)[0].findings)
-        shown = merge(findings)
-        old_count = sum(each.severity > Severity.NOTE for each in merge(everything)) if olds else 0
-        old_count -= sum(each.severity > Severity.NOTE for each in shown) if olds else 0
-        skipped = session.skipped(verdict.deploys)
-        return Result(
-            shown, verdict.faults, verdict.deploys, skipped, self._rules, suppressed, label, old_count, bool(narrowed)
-        )
+def _rules_to_run(context: Context) -> list[Rule]:
+    known, options = context.request.rules, context.options
+    context.config.check_rule_names(known)
+    for name in options.select + options.ignore:
+        if name not in known:
+            raise UsageError(f"there is no rule `{name}`{did_you_mean(name, known)}")
+    selected = [rule for name, rule in known.items() if name in options.select or not options.select]
+    # An ignored rule may still run, so that a more general one does not report the same thing in its place.
+    return [rule for rule in selected if rule.name not in options.ignore or rule.explains_others]
 
-    def _uses_snapshots(self) -> bool:
-        """Whether a snapshot may be used depends on every deploy that claims its objects."""
-        return bool(
-            self._session.options.snapshots or any(each.snapshots for each in self._session.repository.deploys.values())
-        )
 
-    def _old_commits(self) -> tuple[str, list[str]]:
-        """The commits whose findings are old, and their name."""
-        session, git = self._session, self._session.workspace.git
-        ref = session.flags.new_from
-        if ref is None and session.options.hook:
-            # pre-commit sets the first for a range or a push, git the second for a commit, and `--all-files` neither.
-            ref = os.environ.get("PRE_COMMIT_FROM_REF") or ("HEAD" if "GIT_INDEX_FILE" in os.environ else None)
-        elif ref is None and session.piped is None:
-            ref = session.options.new_from
-        if ref is None or (ref == "HEAD" and git is not None and git.commit(ref) is None):
-            return "", []
-        if session.piped is not None:
-            raise UsageError("--new-from compares commits, and standard input has none")
-        # What a merge brings in is not new either.
-        merged = git.merging() if git and ref == "HEAD" else []
-        return re.sub(r"(?<=^[0-9a-f]{7})[0-9a-f]{33,}$", "", ref), [session.commit(ref, "--new-from"), *merged]
+def _old_commits(context: Context) -> tuple[str, list[str]]:
+    """A name for the commits whose findings are old, and those commits."""
+    git, environment, is_piped = context.workspace.git, context.request.environment, context.request.piped is not None
+    ref = context.request.options.new_from
+    if ref is None and context.options.hook:
+        # pre-commit sets the first for a range or a push, git the second for a commit, and `--all-files` neither.
+        ref = environment.get("PRE_COMMIT_FROM_REF") or ("HEAD" if "GIT_INDEX_FILE" in environment else None)
+    elif ref is None and not is_piped:
+        ref = context.options.new_from
+    if ref is None or (ref == "HEAD" and git is not None and git.commit(ref) is None):
+        return "", []
+    if is_piped:
+        raise UsageError("--new-from compares commits, and standard input has none")
+    # What a merge brings in is not new either.
+    merged = git.merging() if git and ref == "HEAD" else []
+    return ref[:7] if re.fullmatch(r"[0-9a-f]{40,}", ref) else ref, [commit_named(git, ref, "--new-from"), *merged]
 
-    def _examine(self, repository: Repository, names: list[str], narrowed: Narrowed | None) -> tuple[Verdict, int]:
-        """All the findings of these deploys, and how many more are suppressed."""
-        planner = self._session.planner(repository, narrowed.files if narrowed else None)
-        names = [name for name in names if narrowed is None or name in narrowed.deploys]
-        verdict = judge(planner, names, self._rules, self._tick)
-        suppressions = Suppressions(planner, self._known)
-        findings = [each for each in verdict.findings if not suppressions.hides(each)]
-        suppressed = len(
-            {(each.rule.name, each.location) for each in verdict.findings}
-            - {(each.rule.name, each.location) for each in findings}
-        )
-        findings += suppressions.review(verdict.deploys, {each.name for each in self._rules})
-        findings = [each for each in map(self._configured, findings) if each]
-        return verdict._replace(findings=fixes.withdraw_unsafe(findings, planner)), suppressed
 
-    def _configured(self, finding: Reported) -> Reported | None:
-        config = self._session.config
-        paths = [finding.location.path, *([finding.change.root] if finding.change and finding.change.root else [])]
-        if finding.rule.name in self._session.options.ignore or config.is_excluded(paths[0]):
-            return None
-        if self._is_test_data(finding):
-            finding = finding._replace(severity=Severity.NOTE)
-        word = config.severity_of(finding.rule.name, paths + [place.path for _, place in finding.related])
-        return None if word == "off" else finding._replace(severity=Severity[word.upper()]) if word else finding
+def _narrowed(context: Context, rules: list[Rule], old: Repository) -> Narrowed | None:
+    work = context.versions.work
+    # Whether a snapshot may be used depends on every deploy that claims its objects.
+    uses_snapshots = context.options.snapshots or any(deploy.snapshots for deploy in work.deploys.values())
+    if len(work.index.yaml_files) <= NARROW_FROM or uses_snapshots or not all(rule.local for rule in rules):
+        return None
+    return narrow(work, old, context.versions.base)
 
-    def _is_test_data(self, finding: Reported) -> bool:
-        """Fixtures that no command deploys are often broken on purpose, unless the user points at them."""
-        found = re.search(_TEST_DATA, finding.location.path)
-        if not found or any(
-            lies_under(each, finding.location.path[: found.end() - 1]) for each in self._session.workspace.scope
-        ):
-            return False
-        deploys = self._session.repository.deploys
-        return (
-            all(name not in deploys or deploys[name].steps[0].mode_guessed for name in finding.deploys)
-            and not self._session.piped
-        )
 
-    def _is_asked_for(self, finding: Reported) -> bool:
-        paths = [place.path for place in finding.places] + ([finding.change.root] if finding.change else [])
-        return any(map(self._session.covers, filter(None, paths)))
+def _examine(context: Context, rules: list[Rule], repository: Repository, narrowed: Narrowed | None) -> _Verdict:
+    planned = context.plan(repository, narrowed)
+    judge, reviewer = Judge(rules), Judge(rules)
+    judge.judge_deploys(planned.deploys, context.request.progress)
+    found = without_explained(judge.findings)
+
+    suppressions = Suppressions(planned.planner, context.request.rules, {rule.name for rule in rules})
+    kept = [finding for finding in found if not suppressions.hides(finding)]
+    suppressed = _places(found) - _places(kept)
+    for suppression, deploy, change in suppressions.review(planned.deploys):
+        reviewer.judge_suppression(suppression, deploy, change)
+
+    configured = (_configured(context, finding) for finding in kept + reviewer.findings)
+    findings = fixes.withdraw_unsafe([finding for finding in configured if finding], planned.planner.catalog)
+    return _Verdict(planned, findings, planned.crashes + judge.crashes + reviewer.crashes, len(suppressed))
+
+
+def _places(findings: list[Reported]) -> set[object]:
+    return {(finding.rule.name, finding.location) for finding in findings}
+
+
+def _configured(context: Context, finding: Reported) -> Reported | None:
+    if finding.rule.name in context.options.ignore or context.config.is_excluded(finding.location.path):
+        return None
+    paths = [place.path for place in finding.places] + ([finding.change.root] if finding.change else [])
+    if word := context.config.severity_of(finding.rule.name, [path for path in paths if path]):
+        return None if word == "off" else finding._replace(severity=Severity[word.upper()])
+    return finding._replace(severity=Severity.NOTE) if _is_test_data(context, finding) else finding
+
+
+def _is_test_data(context: Context, finding: Reported) -> bool:
+    """Fixtures that no command deploys are often broken on purpose, unless the user points at them."""
+    path, deploys = finding.location.path, context.versions.work.deploys
+    if (found := re.search(_TEST_DATA, path)) is None or context.request.piped is not None:
+        return False
+    is_named = any(lies_under(given, path[: found.end()]) for given in context.workspace.scope)
+    return not is_named and all(name not in deploys or deploys[name].steps[0].mode_guessed for name in finding.deploys)

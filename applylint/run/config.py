@@ -3,19 +3,20 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn
 
 from applylint.discover.stated import Statement
-from applylint.errors import UsageError
-from applylint.files.tree import Tree, join
+from applylint.errors import UnreadableError, UsageError
+from applylint.files.patterns import matcher
+from applylint.files.tree import FolderTree, Tree, join
 from applylint.manifests import documents
 from applylint.manifests.documents import Broken, Document
 from applylint.paths import Json, Object, Path, entries, get, mapping, spell
 from applylint.run.options import Options
-from applylint.source import Source
-from applylint.specs.policy import Ignored
+from applylint.run.workspace import Workspace
+from applylint.source import Source, decode
+from applylint.specs.policy import Ignored, Policy
 from applylint.tools.registry import MODES
 from applylint.wording import did_you_mean
 
@@ -23,65 +24,80 @@ FILE_NAME = ".applylint.yaml"
 _TYPE_WORDS = {"array": "a list", "object": "a map", "string": "a string", "boolean": "true or false"}
 
 
-def matches(patterns: Iterable[str], path: str) -> bool:
-    """As in `.gitignore`: a pattern without a `/` inside fits at any depth, and a folder's fits all that it holds."""
-    parts = path.split("/")
-    for pattern in patterns:
-        anchored = "/" in pattern.rstrip("/")
-        steps = [step for step in pattern.split("/") if step not in ("", ".")]
-        if _fits(steps if anchored else ["**", *steps], parts):
-            return True
-    return False
-
-
-def _fits(steps: list[str], parts: list[str]) -> bool:
-    reached = {0}
-    for step in steps:
-        if step == "**":
-            reached = set(range(min(reached), len(parts) + 1)) if reached else reached
-        else:
-            reached = {index + 1 for index in reached if index < len(parts) and fnmatchcase(parts[index], step)}
-    return bool(reached)
-
-
 def _listed(value: Json) -> list[str]:
     return [value] if isinstance(value, str) else value or []
 
 
+def read_config(workspace: Workspace, named: str | None) -> "Config":
+    """The file that `--config` names, or else the repository's own, if it has one."""
+    root = workspace.root
+    if named is not None:
+        source = Source(workspace.from_root(named), decode(workspace.read(named, "the configuration")))
+        return Config(_checked(source), workspace, os.path.dirname(workspace.absolute(named)))
+    if not os.path.lexists(os.path.join(root, FILE_NAME)):
+        is_misnamed = os.path.lexists(os.path.join(root, ".applylint.yml"))
+        return Config(
+            None, workspace, root, [f".applylint.yml is not read; name it {FILE_NAME}"] if is_misnamed else []
+        )
+    try:
+        source = FolderTree(root, [FILE_NAME, *workspace.tree.files]).source(FILE_NAME)
+    except UnreadableError as error:
+        raise UsageError(f"cannot read {FILE_NAME}: {error}") from None
+    return Config(_checked(source), workspace, root)
+
+
+def _checked(source: Source) -> Document | None:
+    parsed = documents.read(source)
+    for broken in parsed:
+        if isinstance(broken, Broken):
+            raise UsageError(f"{source.path}:{broken.location.line}: {broken.reason}")
+    if not parsed:
+        return None
+    document = parsed[0]
+    assert isinstance(document, Document)
+    if len(parsed) > 1 or document.quirks:
+        path = document.quirks[0].path if document.quirks else ()
+        _fail(document, path, f"`{spell(path)}` is set twice" if path else "the file must hold one YAML map")
+
+    from jsonschema import Draft202012Validator
+
+    with open(os.path.join(os.path.dirname(__file__), os.pardir, "config.schema.json"), encoding="utf-8") as file:
+        errors = list(Draft202012Validator(json.load(file)).iter_errors(document.data))
+    if errors:
+        # A misspelt key is often what makes another one missing.
+        _fail(document, *_explain(min(errors, key=lambda error: error.validator != "additionalProperties")))
+    return document
+
+
+def _fail(document: Document | None, path: Path, reason: str) -> NoReturn:
+    assert document is not None
+    place = document.at(*path)
+    raise UsageError(f"{place.path}:{place.line}: {reason}")
+
+
 class Config:
-    def __init__(self, source: Source | None, root: str, folder: str) -> None:
-        """`root` is the repository's, and `folder` the file's own."""
-        self._source, self._root, self._folder = source, root, folder
-        self._document: Document | None = None
-        self.data: Object = {}
-        if source is not None:
-            self._read(source)
-
-    def _read(self, source: Source) -> None:
-        parsed = documents.read(source)
-        for each in parsed:
-            if isinstance(each, Broken):
-                raise UsageError(f"{source.path}:{each.location.line}: {each.reason}")
-        if not parsed:
-            return
-        assert isinstance(parsed[0], Document)
-        self._document, self.data = parsed[0], parsed[0].data
-        if len(parsed) > 1 or self._document.quirks:
-            path = self._document.quirks[0].path if self._document.quirks else ()
-            self.fail(path, f"`{spell(path)}` is set twice" if path else "the file must hold one YAML map")
-
-        from jsonschema import Draft202012Validator
-
-        with open(os.path.join(os.path.dirname(__file__), os.pardir, "config.schema.json"), encoding="utf-8") as file:
-            validator = Draft202012Validator(json.load(file))
-        mistakes = [_explain(error) for error in validator.iter_errors(self.data)]
-        if mistakes:
-            self.fail(*min(mistakes, key=lambda each: not each[1].startswith("there is no")))
+    def __init__(
+        self, document: Document | None, workspace: Workspace, folder: str, warnings: Iterable[str] = ()
+    ) -> None:
+        """`folder` is the file's own."""
+        self._document, self._workspace, self._folder, self.warnings = document, workspace, folder, list(warnings)
+        self.data: Object = document.data if document else {}
+        self.is_excluded = self._matcher(("exclude",))
+        self._overrides = [
+            (self._matcher(("overrides", index, "paths")), override)
+            for index, override in enumerate(entries(self.data, "overrides"))
+        ]
 
     def fail(self, path: Path, reason: str) -> NoReturn:
-        assert self._document is not None
-        place = self._document.at(*path)
-        raise UsageError(f"{place.path}:{place.line}: {reason}")
+        _fail(self._document, path, reason)
+
+    def _matcher(self, place: Path) -> Callable[[str], bool]:
+        if not (patterns := get(self.data, *place)):
+            return lambda _: False
+        try:
+            return matcher(patterns)
+        except ValueError:
+            self.fail(place, f"`{spell(place)}` has a pattern that `.gitignore` could not have")
 
     def check_rule_names(self, known: Iterable[str]) -> None:
         holders: list[Path] = [(), *(("overrides", index) for index in range(len(entries(self.data, "overrides"))))]
@@ -114,59 +130,58 @@ class Config:
         paths = [os.path.realpath(os.path.join(self._folder, name)) for name in _listed(get(self.data, *place))]
         for path in paths:
             # A stranger's pull request may have written this file.
-            if not any(path.startswith(os.path.join(each, "")) for each in (self._root, self._folder)):
+            if not any(path.startswith(os.path.join(folder, "")) for folder in (self._workspace.root, self._folder)):
                 self.fail(place, "a snapshot outside the repository can only be given with --snapshot")
             if os.path.exists(path) and not os.path.isfile(path):
                 self.fail(place, "a snapshot must be a regular file")
-        return tuple(os.path.relpath(path) for path in paths)
-
-    def is_excluded(self, path: str) -> bool:
-        return "exclude" in self.data and matches(self.data["exclude"], path)
+        return tuple(os.path.relpath(path, self._workspace.here) for path in paths)
 
     def severity_of(self, rule: str, paths: list[str]) -> str | None:
         """The configured severity of a finding with these places, which is `off` where it is ignored."""
         chosen = mapping(self.data, "severity").get(rule)
-        for override in entries(self.data, "overrides"):
-            if any(matches(override["paths"], path) for path in paths):
-                chosen = (
-                    "off" if rule in override.get("ignore", ()) else mapping(override, "severity").get(rule, chosen)
-                )
+        for matches, override in self._overrides:
+            if any(map(matches, paths)):
+                is_ignored = rule in override.get("ignore", ())
+                chosen = "off" if is_ignored else mapping(override, "severity").get(rule, chosen)
         # Unquoted, `off` is false.
         return "off" if chosen is False else chosen
 
-    def declared(self, tree: Tree | None = None) -> Iterator[Statement]:
-        """With a tree, each path must be in it."""
+    def check_declared_paths(self, tree: Tree) -> None:
+        for index, deploy in enumerate(entries(self.data, "deploys")):
+            for written in _listed(deploy["paths"]):
+                if (path := join(".", written)) is None or tree.resolve(path) is None:
+                    self.fail(("deploys", index, "paths"), f"the repository has no `{written}`")
+
+    def declared(self) -> Iterator[Statement]:
         names = set()
-        for index, each in enumerate(entries(self.data, "deploys")):
-            place = ("deploys", index)
-            if each["name"] in names:
-                self.fail((*place, "name"), f"two deploys are named `{each['name']}`")
-            names.add(each["name"])
-            paths = [join(".", path) for path in _listed(each["paths"])]
-            for written, path in zip(_listed(each["paths"]), paths, strict=True):
-                if path is None or (tree is not None and tree.resolve(path) is None):
-                    self.fail((*place, "paths"), f"the repository has no `{written}`")
-            policy, prune = MODES[each.get("mode", "client")], each.get("prune", False)
-            pointers = (
-                name if name.startswith("/") else "/" + re.sub(r"\.|\[", "/", name).replace("]", "")
-                for name in each.get("ignored-fields", ())
-            )
-            policy = policy._replace(
-                namespace=each.get("namespace", ""),
-                default_namespace_only=policy.tool != "kubectl",
-                field_manager=each.get("field-manager", policy.field_manager),
-                force=each.get("force", False),
-                force_conflicts=each.get("force-conflicts", policy.force_conflicts),
-                prune=bool(prune),
-                selector=prune if isinstance(prune, str) else "",
-                applyset=each["name"] if prune is True else "",
-                ignored=(*policy.ignored, *map(Ignored, pointers)),
-            )
+        for index, deploy in enumerate(entries(self.data, "deploys")):
+            place, name = ("deploys", index), deploy["name"]
+            if name in names:
+                self.fail((*place, "name"), f"two deploys are named `{name}`")
+            names.add(name)
             assert self._document is not None
-            location = self._document.at(*place, "name")
-            yield Statement(
-                each["name"], tuple(filter(None, paths)), policy, location, self._snapshots((*place, "snapshot"))
-            )
+            paths = tuple(path for written in _listed(deploy["paths"]) if (path := join(".", written)))
+            location, snapshots = self._document.at(*place, "name"), self._snapshots((*place, "snapshot"))
+            yield Statement(name, paths, _policy_of(deploy), location, snapshots)
+
+
+def _policy_of(deploy: Object) -> Policy:
+    policy, prune = MODES[deploy.get("mode", "client")], deploy.get("prune", False)
+    return policy._replace(
+        namespace=deploy.get("namespace", ""),
+        field_manager=deploy.get("field-manager", policy.field_manager),
+        force=deploy.get("force", False),
+        force_conflicts=deploy.get("force-conflicts", policy.force_conflicts),
+        prune=bool(prune),
+        selector=prune if isinstance(prune, str) else "",
+        applyset=deploy["name"] if prune is True else "",
+        ignored=(*policy.ignored, *(Ignored(_pointer(field)) for field in deploy.get("ignored-fields", ()))),
+    )
+
+
+def _pointer(field: str) -> str:
+    """`spec.ports[0].name` as a JSON pointer."""
+    return field if field.startswith("/") else "/" + re.sub(r"\.|\[", "/", field).replace("]", "")
 
 
 def _explain(error: Any) -> tuple[Path, str]:
@@ -175,18 +190,15 @@ def _explain(error: Any) -> tuple[Path, str]:
     if error.validator == "additionalProperties":
         valid = error.schema["properties"]
         key = next(key for key in error.instance if key not in valid)
-        return (
-            *path,
-            key,
-        ), f"there is no key `{key}`{did_you_mean(key, valid) or '; the keys are ' + ', '.join(valid)}"
+        hint = did_you_mean(key, valid) or f"; the keys are {', '.join(valid)}"
+        return (*path, key), f"there is no key `{key}`{hint}"
     if error.validator == "enum":
-        choices = [each for each in error.validator_value if isinstance(each, str)]
+        choices = [choice for choice in error.validator_value if isinstance(choice, str)]
         return path, f"{name} must be one of {', '.join(choices)}{did_you_mean(str(error.instance), choices)}"
     if error.validator == "type":
-        wanted = " or ".join(_TYPE_WORDS[each] for each in _listed(error.validator_value))
-        return path, f"{name} must be {wanted}" + (
-            "; put it in quotes" if wanted == "a string" and isinstance(error.instance, int | float) else ""
-        )
+        wanted = " or ".join(_TYPE_WORDS[word] for word in _listed(error.validator_value))
+        needs_quotes = wanted == "a string" and isinstance(error.instance, int | float)
+        return path, f"{name} must be {wanted}{'; put it in quotes' if needs_quotes else ''}"
     if error.validator == "const":
         return path, f"{name} must be {error.validator_value}; a later format needs a later applylint"
     return path, f"{name}: {error.message}"

@@ -1,4 +1,4 @@
-"""What a run is asked to do, by flags and by the configuration. None and empty mean that nothing was said."""
+"""What flags and the configuration say. None and empty mean that nothing was said."""
 
 from typing import NamedTuple
 

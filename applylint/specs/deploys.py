@@ -1,5 +1,6 @@
 """Deploys as finders describe them."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from applylint.source import Location
@@ -64,6 +65,11 @@ class DeploySpec(NamedTuple):
     # Only the base has it.
     gone: bool = False
 
+    @property
+    def guessed(self) -> bool:
+        """Whether its files are only assumed to be sent together, so that they may be alternatives."""
+        return self.origin == "guessed"
+
 
 class Skipped(NamedTuple):
     """Something that was not looked at, and why."""
@@ -72,3 +78,7 @@ class Skipped(NamedTuple):
     reason: str
     category: Literal["other", "template", "chart", "command", "kustomize", "unreadable", "limit"] = "other"
     line: int | None = None
+
+    def described(self, shown: Callable[[str], str]) -> str:
+        """As in `k8s/web.yaml:3: it is a template`. `shown` spells the path."""
+        return f"{shown(self.path)}{f':{self.line}' if self.line else ''}: {self.reason}"

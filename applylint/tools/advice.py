@@ -46,9 +46,10 @@ def general_advice(topic: Topic, policy: Policy, target: Target) -> str:
 
 def _hand_over_replicas(policy: Policy, target: Target) -> str:
     if policy.verb == "replace":
+        record = general_advice("record-last-applied", policy, target)
         return (
             "`replace` always resets the count, so deploy with `kubectl apply` from now on. Just before, run "
-            f"`{general_advice('record-last-applied', policy, target)}` with the deployed file less its `replicas` line."
+            f"`{record}` with the deployed file less its `replicas` line."
         )
     if policy.server_side:
         header = f'"apiVersion":"{target.api_version}","kind":"{target.kind}","metadata":{{"name":"{target.name}"}}'

@@ -23,6 +23,8 @@ class Tool:
     orders_objects: ClassVar[bool] = True
     # It remembers what it has sent. It prunes by that record, even when the deploy itself is deleted.
     keeps_inventory: ClassVar[bool] = True
+    # It prunes even where some of its objects were refused.
+    prunes_after_refusal: ClassVar[bool] = True
     # It runs again and again, so it retries what is refused and is meant to undo changes made in the cluster.
     reconciles: ClassVar[bool] = False
     # How the names of its annotations start. Where nothing says how a file is sent, they show that this tool does it.

@@ -17,6 +17,7 @@ class Kubectl(Tool):
     policy = Policy()
     orders_objects = False
     keeps_inventory = False
+    prunes_after_refusal = False
 
     def needs_live_object(self, policy: Policy) -> bool:
         return policy.verb in ("patch", "replace") and not policy.force

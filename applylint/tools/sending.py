@@ -48,6 +48,10 @@ def writes_annotation(policy: Policy) -> bool:
     return (policy.verb == "apply" and not policy.server_side) or policy.save_config
 
 
+def is_client_side(policy: Policy) -> bool:
+    return policy.verb == "apply" and writes_annotation(policy)
+
+
 def send(sending: Sending, write: Callable[[Sending], Outcome]) -> Sent:
     """Write the object, and delete it first where the policy says so."""
     policy = sending.policy
@@ -77,11 +81,11 @@ def write_as_kubectl(sending: Sending) -> Outcome:
     manager, strict = manager_of(policy), policy.validate
     if policy.verb == "apply" and policy.server_side:
         return verbs.server_apply(body, live, kind, manager=manager, force=policy.force_conflicts)
-    if policy.verb == "apply" and writes_annotation(policy):
-        return verbs.client_apply(body, live, kind, manager=manager, strict=strict)
-    if live is None:
+    if live is None and not is_client_side(policy):
         return verbs.create(body, kind, manager=manager, save_config=writes_annotation(policy), strict=strict)
-    return verbs.replace(body, live, kind, manager=manager, save_config=policy.save_config, strict=strict)
+    if live is not None and policy.verb == "replace":
+        return verbs.replace(body, live, kind, manager=manager, save_config=policy.save_config, strict=strict)
+    return verbs.client_apply(body, live, kind, manager=manager, strict=strict)
 
 
 def send_patch(policy: Policy, patch: Patch, live: Object, kind: Kind) -> Sent:

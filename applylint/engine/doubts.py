@@ -1,0 +1,115 @@
+"""Lowers a finding where something that it assumes is not established, so that no rule has to."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from applylint.manifests.unknowns import is_rewritten
+from applylint.paths import get, has
+from applylint.unknown import EVERYTHING
+from applylint.views.assumptions import Assumption
+from applylint.views.deploy import Change, Command, Deploy, is_incomplete, simulation_of, step_of, write_of, writes_of
+from applylint.views.finding import Finding, Severity
+
+_RESET_WORDS = {"cleanup", "e2e", "reinstall", "reset", "teardown"}
+# These say what is reset. Any other word, as in `deploy-password-reset.sh`, may well be an application's name.
+_PLAIN_WORDS = {
+    "all",
+    "and",
+    "ci",
+    "cluster",
+    "demo",
+    "dev",
+    "env",
+    "environment",
+    "full",
+    "k8s",
+    "local",
+    "run",
+    "test",
+    "tests",
+}
+
+
+class Subject(NamedTuple):
+    """What a finding is about."""
+
+    deploy: Deploy
+    command: Command | None
+    change: Change | None
+
+
+def _lacks_command(subject: Subject) -> bool:
+    return subject.command is not None and step_of(subject.command).step.mode_guessed
+
+
+def _is_guessed_folder(subject: Subject) -> bool:
+    return writes_of(subject.deploy).spec.guessed
+
+
+def _verb_is_guessed(subject: Subject) -> bool:
+    return write_of(subject.change).verb_is_guessed if subject.change else _lacks_command(subject)
+
+
+def _has_unread_part(subject: Subject) -> bool:
+    command = subject.command
+    return command is not None and bool(step_of(command).rendered.skipped or command.missing_files)
+
+
+def _is_rewritten(subject: Subject) -> bool:
+    return subject.command is not None and bool(step_of(subject.command).step.rewrites)
+
+
+def _is_reset(subject: Subject) -> bool:
+    """Whether the command's file says plainly that starting from nothing is what it is for."""
+    if subject.command is None or subject.command.location is None:
+        return False
+    *folders, name = subject.command.location.path.lower().split("/")
+    words = set(re.findall(r"[a-z0-9]+", name.rpartition(".")[0] or name))
+    is_named_so = bool(words & _RESET_WORDS) and words <= _RESET_WORDS | _PLAIN_WORDS
+    return is_named_so or "e2e" in words or not {"test", "tests", "e2e"}.isdisjoint(folders)
+
+
+def _has_crd_from_elsewhere(subject: Subject) -> bool:
+    change = subject.change
+    if change is None or not change.has_crd or change.prior == "snapshot":
+        return False
+    return change.identity.group_kind not in writes_of(change.deploy).definitions
+
+
+# When each assumption is in doubt, and how grave a finding may then be.
+_DOUBTS: dict[Assumption, tuple[Callable[[Subject], bool], Severity]] = {
+    Assumption.SENT: (_is_guessed_folder, Severity.WARNING),
+    Assumption.AS_WRITTEN: (_lacks_command, Severity.WARNING),
+    Assumption.COMMAND: (_lacks_command, Severity.NOTE),
+    Assumption.VERB: (_verb_is_guessed, Severity.NOTE),
+    Assumption.TOGETHER: (_is_guessed_folder, Severity.NOTE),
+    Assumption.COMPLETE: (lambda subject: is_incomplete(subject.deploy), Severity.NOTE),
+    Assumption.ALL_READ: (_has_unread_part, Severity.NOTE),
+    Assumption.NOT_REWRITTEN: (_is_rewritten, Severity.NOTE),
+    Assumption.ROUTINE: (_is_reset, Severity.NOTE),
+    Assumption.KUBERNETES_VERSION: (lambda subject: not subject.deploy.kubernetes_version, Severity.WARNING),
+    Assumption.SCHEMA: (_has_crd_from_elsewhere, Severity.WARNING),
+    Assumption.NAMESPACED: (
+        lambda subject: subject.change is not None and not write_of(subject.change).schema.namespaced,
+        Severity.WARNING,
+    ),
+    Assumption.SAME_CLUSTER: (lambda _: True, Severity.WARNING),
+    Assumption.THIS_TARGET: (lambda _: True, Severity.NOTE),
+}
+
+
+def ceiling(finding: Finding, subject: Subject, *, of_change: bool) -> Severity | None:
+    """The gravest that a finding may be. None where it is about a value that is never sent as written."""
+    doubts = (_DOUBTS[assumption] for assumption in finding.assumes)
+    ceilings = [severity for is_in_doubt, severity in doubts if is_in_doubt(subject)]
+    if subject.change is not None:
+        manifest, path = write_of(subject.change).manifest, finding.field
+        is_scalar = has(manifest.data, *path) and not isinstance(get(manifest.data, *path), dict | list)
+        if EVERYTHING in manifest.rewrites:
+            ceilings.append(Severity.NOTE)
+        elif is_scalar and is_rewritten(manifest, path):
+            return None
+        if of_change and not simulation_of(subject.change).prior.certain:
+            ceilings.append(Severity.WARNING)
+    return min(ceilings, default=Severity.ERROR)

@@ -1,0 +1,99 @@
+"""The writes of every deploy in one version of the repository. A deploy is rendered when it is first asked for."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from applylint.discover.repository import Repository
+from applylint.plan.cluster import SnapshotFinder
+from applylint.plan.listing import DeployWrites
+from applylint.plan.schemas import Schemas
+from applylint.plan.writes import Write
+from applylint.specs.deploys import DeploySpec, Step
+from applylint.specs.inputs import Files, Named, unnested
+
+
+class Thinning(NamedTuple):
+    """Deploys of plain files of which only some are read, because a commit touches few of many."""
+
+    deploys: frozenset[str] = frozenset()
+    files: frozenset[str] = frozenset()
+
+
+class Catalog:
+    def __init__(self, repository: Repository, snapshot_for: SnapshotFinder, thinning: Thinning) -> None:
+        self.repository, self._snapshot_for, self._thinning = repository, snapshot_for, thinning
+        self._schemas = Schemas(repository.index)
+        self._deploys: dict[str, DeployWrites] = {}
+        self._incomplete: dict[str, bool] = {}
+
+    def deploy(self, name: str) -> DeployWrites:
+        if name not in self._deploys:
+            spec = self.repository.deploys[name]
+            rendered = [self.repository.index.renderers.render_step(step) for step in self._steps_to_read(spec)]
+            find_schema = partial(self._schemas.of, snapshot=self._snapshot_for(spec))
+            self._deploys[name] = DeployWrites(spec, rendered, find_schema)
+        return self._deploys[name]
+
+    def _steps_to_read(self, spec: DeploySpec) -> Iterable[Step]:
+        if spec.name not in self._thinning.deploys:
+            return spec.steps
+        reads, wanted = self.repository.index.renderers.reads, self._thinning.files
+        return [
+            step._replace(inputs=tuple(Files(path) for path in reads(step.inputs) if path in wanted))
+            for step in spec.steps
+        ]
+
+    def files_read(self, name: str) -> frozenset[str]:
+        inputs = self.repository.inputs(name)
+        return inputs & self._thinning.files if name in self._thinning.deploys else inputs
+
+    def is_incomplete(self, name: str) -> bool:
+        """Whether a deploy may send more than is known. This reads all of it, even where it is thinned."""
+        if name not in self._incomplete:
+            deploy, render = self.deploy(name), self.repository.index.renderers.render_step
+            is_thinned = name in self._thinning.deploys
+            rendered = map(render, deploy.spec.steps) if is_thinned else (step.rendered for step in deploy.steps)
+            self._incomplete[name] = deploy.spec.partial or any(sent.incomplete for sent in rendered)
+        return self._incomplete[name]
+
+    def deploys_reading(self, paths: Iterable[str]) -> list[DeployWrites]:
+        return [self.deploy(name) for name in self.repository.deploys_reading(paths)]
+
+    def other_writes(self, write: Write) -> list[Write]:
+        """Every other write of an object, in its own deploy or in another that evidently reaches it."""
+        own, identity = self.deploy(write.deploy.name), write.identity
+        found = [other for other in own.writes_of(write) if other is not write]
+        if write.step.mode_guessed or not identity.name:
+            return found
+        if write.named:
+            paths = self.repository.index.files_with(identity.name)
+        else:
+            paths = [write.manifest.at().path if write.manifest.parent else write.root]
+        names = [*self.repository.deploys_reading(paths), *self._made_by_command.get(identity.name, ())]
+        for name in dict.fromkeys(names):
+            if are_variants(name, own.name):
+                continue
+            writes = (other for other in self.deploy(name).by_identity.get(identity, ()) if not other.step.mode_guessed)
+            found += [other for other in writes if other.named or write.named or other.root == write.root]
+        return found
+
+    @cached_property
+    def _made_by_command(self) -> dict[str, list[str]]:
+        """For each name that a command such as `kubectl create deployment web` makes, the deploys that have one."""
+        found = defaultdict(list)
+        for name, spec in self.repository.deploys.items():
+            for named in named_objects(spec):
+                if named.body is not None:
+                    found[named.name].append(name)
+        return found
+
+
+def named_objects(spec: DeploySpec) -> list[Named]:
+    return [input for step in spec.steps for input in unnested(step.inputs) if isinstance(input, Named)]
+
+
+def are_variants(one: str, other: str) -> bool:
+    """Whether two deploys are one script. `deploy.sh[staging]` and `deploy.sh[prod]` go to different clusters."""
+    return one.partition("[")[0] == other.partition("[")[0]

@@ -1,0 +1,58 @@
+"""What snapshots say of the live objects."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from applylint.plan.writes import Identity, Write
+from applylint.snapshot.read import Lookup, Snapshot
+from applylint.specs.deploys import DeploySpec
+
+SnapshotFinder = Callable[[DeploySpec], Snapshot | None]
+
+
+def no_snapshot(deploy: DeploySpec) -> None:
+    return None
+
+
+class Cluster(NamedTuple):
+    snapshot_for: SnapshotFinder = no_snapshot
+    # As the user gives it, such as `1.30`.
+    stated_version: str = ""
+    # Live objects that several environments claim. The snapshot is not used for these.
+    contested: frozenset[tuple[Snapshot, Identity]] = frozenset()
+
+    def version(self, deploy: DeploySpec) -> str:
+        """The Kubernetes version of a deploy's cluster, or nothing where it is unknown."""
+        snapshot = self.snapshot_for(deploy)
+        return self.stated_version or (snapshot.version if snapshot else "")
+
+    def snapshot_of(self, write: Write) -> Snapshot | None:
+        snapshot = self.snapshot_for(write.deploy)
+        return None if snapshot is None or (snapshot, write.identity.in_any_cluster) in self.contested else snapshot
+
+    def look_up(self, write: Write) -> Lookup | None:
+        """None where no snapshot says whether the object exists."""
+        snapshot, identity = self.snapshot_of(write), write.identity
+        if snapshot is None or not identity.name or not identity.known:
+            return None
+        namespace = write.stated_namespace if identity.namespace else ""
+        return snapshot.find(identity.group, identity.kind, namespace, identity.name)
+
+    def has(self, write: Write) -> bool | None:
+        lookup = self.look_up(write)
+        return None if lookup is None else lookup.saved is not None
+
+
+def contested_claims(cluster: Cluster, writes: Iterable[Write]) -> dict[tuple[Snapshot, Identity], Write]:
+    """The live objects that these writes claim for different environments, with one claim each."""
+    claims: dict[tuple[Snapshot, Identity], dict[str, Write]] = defaultdict(dict)
+    for write in writes:
+        if write.sends_manifest and not write.named and (snapshot := cluster.snapshot_for(write.deploy)):
+            claims[snapshot, write.identity.in_any_cluster][write.deploy.name] = write
+    contested = {}
+    for key, by_deploy in claims.items():
+        first, *others = by_deploy.values()
+        if any(other.identity != first.identity or other.root != first.root for other in others) and cluster.has(first):
+            contested[key] = first
+    return contested

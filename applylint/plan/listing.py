@@ -1,0 +1,211 @@
+"""Lists one deploy's writes in the order in which they are sent."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from applylint.manifests.manifest import Manifest
+from applylint.manifests.origins import made_at
+from applylint.model.lifecycle import BUILT_IN_NAMESPACES
+from applylint.model.schema import Kind, kind_of, resolve_kind
+from applylint.model.selectors import selects
+from applylint.model.versions import removal
+from applylint.paths import mapping
+from applylint.plan.schemas import defined_kind, definitions_among
+from applylint.plan.writes import Identity, Write
+from applylint.render.interface import Item, Rendered
+from applylint.specs.deploys import DeploySpec, Step
+from applylint.specs.inputs import Named
+from applylint.specs.policy import SENDING_VERBS, Policy
+from applylint.tools.registry import TOOLS, guess_tool
+from applylint.unknown import holds_unknown, is_unknown
+
+# Gives an object's schema. Its second argument is the deploy's own CRD for it.
+SchemaFinder = Callable[[Manifest, Manifest | None], Kind]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StepWrites:
+    step: Step
+    index: int
+    rendered: Rendered
+    writes: list[Write] = field(default_factory=list)
+    # The objects that its selector keeps it from sending.
+    filtered: list[Manifest] = field(default_factory=list)
+
+
+class DeployWrites:
+    def __init__(self, spec: DeploySpec, rendered: Sequence[Rendered], find_schema: SchemaFinder) -> None:
+        """`rendered` is what each of the deploy's steps sends."""
+        self.spec, self.name, self._find_schema = spec, spec.name, find_schema
+        self.steps = [
+            StepWrites(_with_guessed_tool(step, sent), index, sent)
+            for index, (step, sent) in enumerate(zip(spec.steps, rendered, strict=True))
+        ]
+        self._manifests = [item.manifest for sent in rendered for item in sent.items]
+        # Its CRDs, by the group and kind that each defines.
+        self.definitions = definitions_among(self._manifests)
+        self.writes: list[Write] = []
+        self.by_identity: dict[Identity, list[Write]] = {}
+        self._schemas: dict[tuple[str, str], Kind] = {}
+        # Deletions that reach objects which they do not name: by selector, or of a whole namespace.
+        self._sweeps: list[Write] = []
+        for step in self.steps:
+            self._add_step(step)
+
+    def writes_of(self, write: Write) -> list[Write]:
+        """This deploy's writes of the same object. A guessed folder's files are alternatives, and not a sequence."""
+        if self.spec.guessed or not write.identity.name:
+            return [write]
+        return self.by_identity.get(write.identity, [write])
+
+    def late_prerequisites(self, write: Write) -> list[Write]:
+        """The writes that make the object's Namespace or CRD, where a new cluster gets them too late for it."""
+        if write.tool.orders_objects or not self._makers:
+            return []
+        identity, late = write.identity, []
+        for key in (identity.namespace, identity.group_kind):
+            makers = self._makers.get((identity.context, key), ())
+            maker = next((maker for maker in makers if maker.step.runs_with(write.step)), None)
+            # kubectl looks up every kind of a command before it creates anything.
+            is_crd_in_same_step = maker and key == identity.group_kind and maker.step_index == write.step_index
+            if maker and (is_crd_in_same_step or maker.position > write.position):
+                late.append(maker)
+        return late
+
+    @cached_property
+    def _makers(self) -> dict[tuple[str, object], list[Write]]:
+        makers: dict[tuple[str, object], list[Write]] = defaultdict(list)
+        for write in self.writes:
+            identity = write.identity
+            if write.policy.verb not in ("apply", "create") or not identity.name:
+                continue
+            if identity.kind == "Namespace" and identity.name not in BUILT_IN_NAMESPACES:
+                makers[identity.context, identity.name].append(write)
+            elif identity.kind == "CustomResourceDefinition":
+                makers[identity.context, defined_kind(write.manifest.data)].append(write)
+        return makers
+
+    def new_write(
+        self, step: StepWrites, item: Item, policy: Policy, *, named: bool = False, identity: Identity | None = None
+    ) -> Write:
+        """A write that comes after those of this step so far. It is not added to the deploy."""
+        manifest = item.manifest
+        if (key := (manifest.api_version, manifest.kind)) not in self._schemas:
+            self._schemas[key] = self._find_schema(manifest, self.definitions.get((manifest.group, manifest.kind)))
+        identity = identity or _identity(manifest, self._schemas[key], policy)
+        earlier = None
+        if identity.name and not self.spec.guessed:
+            writes = (write for write in reversed(self.by_identity.get(identity, ())) if write.step_index <= step.index)
+            earlier = next((write for write in writes if write.step.runs_with(step.step)), None)
+        return Write(
+            deploy=self.spec,
+            step=step.step,
+            step_index=step.index,
+            position=len(self.writes),
+            manifest=manifest,
+            root=item.root,
+            cut_off=item.cut_off,
+            policy=policy,
+            schema=self._schemas[key],
+            identity=identity,
+            named=named,
+            earlier=earlier,
+        )
+
+    def _add_step(self, step: StepWrites) -> None:
+        policy = step.step.policy
+        for item in step.rendered.items:
+            manifest = item.manifest
+            if self.spec.guessed and manifest.document and "$patch" in manifest.document.text:
+                continue
+            if is_selected(policy, manifest) is False:
+                step.filtered.append(manifest)
+            elif own_policy := TOOLS[policy.tool].policy_for(policy, manifest):
+                self._add(step, item, own_policy, named=False)
+        for named in step.rendered.named:
+            if sketch := self._sketch(named, step.step):
+                self._add(step, Item(sketch, ""), policy, named=True)
+
+    def _add(self, step: StepWrites, item: Item, policy: Policy, *, named: bool) -> None:
+        write = self.new_write(step, item, policy, named=named)
+        identity = write.identity
+        if policy.verb == "delete" and (identity.kind == "Namespace" or _is_unnamed(identity)):
+            self._sweeps.append(write)
+        if named and not identity.name:
+            return
+        if policy.verb in SENDING_VERBS and self._sweeps and (sweep := self._sweep_over(write)):
+            swept = Item(item.manifest, item.root)
+            self._append(
+                self.new_write(self.steps[sweep.step_index], swept, sweep.policy, named=True, identity=identity)
+            )
+            write = self.new_write(step, item, policy, named=named)
+        self._append(write)
+
+    def _append(self, write: Write) -> None:
+        self.by_identity.setdefault(write.identity, []).append(write)
+        self.steps[write.step_index].writes.append(write)
+        self.writes.append(write)
+
+    def _sweep_over(self, write: Write) -> Write | None:
+        """The deletion that takes this object since its last write."""
+        identity = write.identity
+        last_step = max((other.step_index for other in self.by_identity.get(identity, ())), default=-1)
+        for sweep in self._sweeps:
+            if sweep.step_index <= last_step or not sweep.step.runs_with(write.step):
+                continue
+            swept = sweep.identity
+            if swept.kind == "Namespace" and swept.name and swept.name == identity.namespace:
+                return sweep
+            same_place = swept.group_kind == identity.group_kind and swept.namespace == identity.namespace
+            if _is_unnamed(swept) and same_place and is_selected(sweep.policy, write.manifest) is not False:
+                return sweep
+        return None
+
+    def _sketch(self, named: Named, step: Step) -> Manifest | None:
+        """As much of an object as a command line tells."""
+        data = named.body
+        if data is None:
+            api_version, kind = self._kind_named(named.kind)
+            data = {"apiVersion": api_version, "kind": kind, "metadata": {"name": named.name}}
+        if step.location is None or not data["kind"]:
+            return None
+        return Manifest(data, made_at(step.location), rewrites=step.rewrites)
+
+    def _kind_named(self, typed: str) -> tuple[str, str]:
+        if kind := resolve_kind(typed):
+            return kind.api_version, kind.name
+        word = typed.lower().partition(".")[0]
+        for manifest in self._manifests:
+            if word in (manifest.kind.lower(), kind_of(manifest.api_version, manifest.kind).plural):
+                return manifest.api_version, manifest.kind
+        return "", ""
+
+
+def is_selected(policy: Policy, manifest: Manifest) -> bool | None:
+    """Whether the policy's selector, if it has one, matches the object. None where that cannot be told."""
+    if not policy.selector:
+        return True
+    labels = mapping(manifest.data, "metadata", "labels")
+    rests_on_unknown = any(holds_unknown(label) and str(label[0]) in policy.selector for label in labels.items())
+    return None if rests_on_unknown else selects(policy.selector, labels)
+
+
+def _is_unnamed(identity: Identity) -> bool:
+    return not identity.name or is_unknown(identity.name)
+
+
+def _with_guessed_tool(step: Step, rendered: Rendered) -> Step:
+    if step.mode_guessed and (tool := guess_tool(item.manifest for item in rendered.items)):
+        return step._replace(policy=tool.policy._replace(namespace=step.policy.namespace))
+    return step
+
+
+def _identity(manifest: Manifest, schema: Kind, policy: Policy) -> Identity:
+    group = manifest.group
+    if group == "extensions" and (removed := removal(manifest.api_version, manifest.kind)):
+        _, successor = removed
+        group = successor.rpartition("/")[0]
+    namespace = "" if schema.namespaced is False else manifest.namespace or policy.namespace or "default"
+    return Identity(group, manifest.kind, namespace, manifest.name, policy.context)

@@ -1,0 +1,149 @@
+"""Matches today's writes with the base's, through renamed deploys and moved files."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import NamedTuple
+
+from applylint.plan.catalog import Catalog
+from applylint.plan.listing import DeployWrites
+from applylint.plan.writes import Identity, Write
+from applylint.tools.registry import TOOLS
+from applylint.unknown import is_unknown
+
+
+class Match(NamedTuple):
+    # The base's writes of the object: empty where it has none, and None where it cannot tell.
+    writes: list[Write] | None
+    # False where they are only likely to be of the same object.
+    certain: bool = True
+
+
+UNMATCHED = Match(None)
+
+
+class Matcher:
+    def __init__(self, now: Catalog, base: Catalog, *, by_name_alone: bool) -> None:
+        """`by_name_alone` is for a base that is a file or folder, whose deploys are not this repository's."""
+        self._now, self._base, self._by_name_alone = now, base, by_name_alone
+        self._by_file: dict[str, dict[tuple[str, str], list[Write]]] = {}
+        self._released: dict[str, dict[Identity, list[list[Write]]]] = {}
+        self._dropped: dict[str, list[Write]] = {}
+
+    def old_version(self, name: str) -> DeployWrites | None:
+        return self._base.deploy(name) if name in self._base.repository.deploys else None
+
+    def match(self, write: Write) -> Match:
+        if not write.identity.name:
+            return UNMATCHED
+        deploy, old = self._now.deploy(write.deploy.name), self.old_version(write.deploy.name)
+        if old is not None:
+            if writes := old.by_identity.get(write.identity):
+                return _among_alternatives(write, deploy, writes) if old.spec.guessed else Match(writes)
+            if writes := self._in_same_file(write, deploy, old):
+                return Match(writes, certain=False)
+        candidates = self._released_to(deploy).get(write.identity.in_any_cluster, [])
+        for writes in candidates:
+            if writes[-1].root == write.root:
+                return Match(writes)
+        if len(candidates) == 1:
+            return Match(candidates[0], certain=self._by_name_alone)
+        return UNMATCHED if candidates or (old is not None and self._base.is_incomplete(old.name)) else Match([])
+
+    def _in_same_file(self, write: Write, deploy: DeployWrites, old: DeployWrites) -> list[Write] | None:
+        """The object under another namespace or context, which may be just what is now spelt out or left open."""
+        if old.name not in self._by_file:
+            self._by_file[old.name] = {
+                (writes[-1].root, writes[-1].name): writes for writes in old.by_identity.values()
+            }
+        writes = self._by_file[old.name].get((write.root, write.name))
+        if not writes or writes[-1].identity in deploy.by_identity:
+            return None
+        before, now = writes[-1].stated_namespace, write.stated_namespace
+        is_open = before is None or now is None or is_unknown(before) or is_unknown(now)
+        return writes if is_open or before == now else None
+
+    def _released_to(self, deploy: DeployWrites) -> dict[Identity, list[list[Write]]]:
+        """The base's objects that may have moved to this deploy, because their own no longer sends them."""
+        if deploy.name not in self._released:
+            released: dict[Identity, list[list[Write]]] = defaultdict(list)
+            for name in self._possible_givers(deploy):
+                still_sent = self._now.deploy(name).by_identity if name in self._now.repository.deploys else {}
+                for identity, writes in self._base.deploy(name).by_identity.items():
+                    if identity not in still_sent and writes[-1].policy.verb != "delete" and not writes[0].named:
+                        released[identity.in_any_cluster].append(writes[-1:] if writes[-1].deploy.guessed else writes)
+            self._released[deploy.name] = released
+        return self._released[deploy.name]
+
+    def _possible_givers(self, deploy: DeployWrites) -> list[str]:
+        old, new = self._base.repository, self._now.repository
+        if self._by_name_alone:
+            return list(old.deploys)
+        gained = new.inputs(deploy.name) - old.inputs(deploy.name)
+        names = []
+        if gained or not new.inputs(deploy.name):
+            names += [name for name in old.deploys if name not in new.deploys or new.deploys[name].gone]
+        # A file that a deploy has let go of, and that nothing else sends, is not deployed at all.
+        names += [name for name in old.deploys_reading(gained) if old.deploys[name].guessed or not deploy.spec.guessed]
+        return list(dict.fromkeys(names))
+
+    def dropped(self, deploy: DeployWrites) -> list[Write]:
+        """The base's last writes of the objects that nothing sends or deletes any more."""
+        if deploy.name not in self._dropped:
+            gone = self._no_longer_in(deploy)
+            is_certain = gone and not self._now.is_incomplete(deploy.name)
+            self._dropped[deploy.name] = [old for old in gone if not self._has_moved(old, deploy)] if is_certain else []
+        return self._dropped[deploy.name]
+
+    def _no_longer_in(self, deploy: DeployWrites) -> list[Write]:
+        names = [deploy.name] if deploy.name in self._base.repository.deploys else []
+        if self._by_name_alone and len(self._now.repository.deploys) == 1:
+            names = list(self._base.repository.deploys)
+        present = {identity.in_any_cluster for identity in deploy.by_identity}
+        # Where a name or namespace is filled in at deploy time, the object may well be the same one.
+        vague_kinds = {identity.group_kind for identity in present if not identity.known}
+        last_writes = (writes[-1] for name in names for writes in self._base.deploy(name).by_identity.values())
+        return [
+            old
+            for old in last_writes
+            if old.identity.in_any_cluster not in present
+            and old.identity.name
+            and old.identity.known
+            and old.identity.group_kind not in vague_kinds
+            and old.sends_manifest
+            and not old.named
+        ]
+
+    def _has_moved(self, old: Write, deploy: DeployWrites) -> bool:
+        arrival_is_guessed = self._arrivals.get(old.identity.in_any_cluster)
+        if not deploy.spec.gone:
+            return arrival_is_guessed is not None and (old.deploy.guessed or not arrival_is_guessed)
+        # A deleted script's files may live on under another deploy, whose namespace is not known.
+        file_remains = self._now.repository.tree.resolve(old.root) is not None
+        tool = TOOLS[deploy.spec.steps[0].policy.tool]
+        return arrival_is_guessed is not None or (file_remains and not tool.keeps_inventory)
+
+    @cached_property
+    def _arrivals(self) -> dict[Identity, bool]:
+        """The objects that some deploy has begun to send, and whether every such deploy is only a guess."""
+        new, old = self._now.repository, self._base.repository
+        arrivals: dict[Identity, bool] = {}
+        for name, spec in new.deploys.items():
+            inputs = new.inputs(name)
+            same_inputs = name in old.deploys and inputs == old.inputs(name)
+            if spec.gone or (same_inputs and all(new.tree.has_same(path, old.tree) for path in inputs)):
+                continue
+            before = self.old_version(name)
+            for identity in self._now.deploy(name).by_identity:
+                if before is None or identity not in before.by_identity:
+                    key = identity.in_any_cluster
+                    arrivals[key] = arrivals.get(key, True) and spec.guessed
+        return arrivals
+
+
+def _among_alternatives(write: Write, deploy: DeployWrites, old_writes: list[Write]) -> Match:
+    """A guessed folder may hold several versions of one object. Each is matched within its own file."""
+    new_writes = deploy.by_identity.get(write.identity, [write])
+    if old_copies := [old for old in old_writes if old.root == write.root]:
+        new_copies = [new for new in new_writes if new.root == write.root]
+        return Match([old_copies[new_copies.index(write)]]) if len(old_copies) == len(new_copies) else UNMATCHED
+    return Match(old_writes) if len(old_writes) == len(new_writes) == 1 else UNMATCHED

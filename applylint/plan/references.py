@@ -1,0 +1,28 @@
+"""The ways in which an object bears on objects in other files. Selecting and narrowing a run follow this table."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from applylint.discover.index import Index
+from applylint.paths import Path, text
+
+
+class Reference(NamedTuple):
+    # A word that every file with such a reference holds, so that a search finds them.
+    sign: str
+    # The field with the name, or the kind, of what it reaches.
+    path: Path
+
+
+SCALE_TARGET = Reference("scaleTargetRef", ("spec", "scaleTargetRef", "name"))
+DEFINITION = Reference("openAPIV3Schema", ("spec", "names", "kind"))
+REFERENCES = (SCALE_TARGET, DEFINITION)
+# Any object of a deploy may need one of these, without being named in it.
+SHARED_KINDS = ("Namespace", "CustomResourceDefinition", "StorageClass")
+
+
+def names_reached(index: Index, paths: Iterable[str]) -> set[str]:
+    """The names and kinds that the objects in these files refer to."""
+    holders = [path for path in paths if any(reference.sign in index.text(path) for reference in REFERENCES)]
+    manifests = index.manifests_in(holders)
+    return {text(manifest.data, *reference.path) for manifest in manifests for reference in REFERENCES} - {""}

@@ -1,0 +1,37 @@
+"""Which live objects a snapshot of some writes should hold."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from applylint.paths import text
+from applylint.plan.autoscalers import AUTOSCALER_KINDS
+from applylint.plan.schemas import CRD
+from applylint.plan.writes import Write
+from applylint.snapshot.capture import Wanted
+
+_CLUSTER_WIDE = {"Namespace", "PersistentVolume"}
+# A group, a kind and a namespace.
+_Scope = tuple[str, str, str]
+
+
+def wanted_for(writes: Iterable[Write]) -> list[Wanted]:
+    """Their objects, their CRDs and StorageClasses, their namespaces' autoscalers, and what a prune would reach."""
+    names: dict[_Scope, set[str]] = defaultdict(set)
+    whole: set[_Scope] = set()
+    definitions = set()
+    for write in writes:
+        identity, namespace = write.identity, write.stated_namespace or ""
+        if identity.name:
+            names[identity.group, identity.kind, namespace].add(identity.name)
+        if identity.kind == "PersistentVolumeClaim" and (name := text(write.manifest.data, "spec", "storageClassName")):
+            names["storage.k8s.io", "StorageClass", ""].add(name)
+        if not write.schema.built_in and "." in identity.group:
+            definitions.add(f"{write.schema.plural}.{identity.group}")
+        for group, kind in (*AUTOSCALER_KINDS, *write.tool.kinds_pruned_by_label(write.policy)):
+            if kind in _CLUSTER_WIDE:
+                whole.add((group, kind, ""))
+            elif identity.namespace:
+                whole.add((group, kind, namespace))
+    wanted = [Wanted(*scope, None, optional=scope not in names) for scope in sorted(whole)]
+    wanted += [Wanted(*scope, tuple(sorted(names[scope]))) for scope in sorted(names.keys() - whole)]
+    return wanted + ([Wanted(*CRD, "", tuple(sorted(definitions)))] if definitions else [])

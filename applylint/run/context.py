@@ -1,0 +1,134 @@
+"""Gathers what one run knows, and plans any version of the repository with it."""
+
+import re
+from typing import NamedTuple
+
+from applylint import limits
+from applylint.discover.repository import Repository
+from applylint.engine.judge import Crash
+from applylint.errors import UsageError
+from applylint.files.tree import TOO_LARGE
+from applylint.plan.catalog import Catalog, Thinning
+from applylint.plan.cluster import Cluster, contested_claims, no_snapshot
+from applylint.plan.planner import Planner
+from applylint.run.base import Base, choose_base
+from applylint.run.config import Config, read_config
+from applylint.run.narrowing import Narrowed
+from applylint.run.options import Options
+from applylint.run.request import Request
+from applylint.run.result import Result
+from applylint.run.scope import Scope
+from applylint.run.snapshots import Snapshots
+from applylint.run.versions import Versions
+from applylint.run.workspace import Workspace
+from applylint.source import Source, decode
+from applylint.views.deploy import Deploy, Views
+from applylint.wording import count, listing
+
+
+class Planned(NamedTuple):
+    """The deploys that are asked for, in one version of the repository."""
+
+    planner: Planner
+    deploys: list[Deploy]
+    crashes: list[Crash]
+    warnings: list[str]
+
+
+class Context(NamedTuple):
+    request: Request
+    workspace: Workspace
+    config: Config
+    # The flags, with the configuration's values where they give none.
+    options: Options
+    base: Base
+    versions: Versions
+    snapshots: Snapshots
+    scope: Scope
+    kubernetes_version: str
+
+    def plan(self, repository: Repository, narrowed: Narrowed | None = None) -> Planned:
+        thinning, old = narrowed.thinning if narrowed else Thinning(), self.versions.base
+        snapshot_for = no_snapshot if self.request.goal == "list" else self.snapshots.for_deploy
+        catalog = Catalog(self.versions.with_gone_deploys(repository), snapshot_for, thinning)
+        names = self.scope.select(catalog, old if self.base.commit else None)
+        names, crashes = self._render(catalog, [name for name in names if not narrowed or name in narrowed.deploys])
+
+        cluster = Cluster(snapshot_for, self.kubernetes_version)
+        contested = contested_claims(cluster, (write for name in names for write in catalog.deploy(name).writes))
+        warnings = []
+        if contested:
+            warnings.append(
+                f"the snapshot was not used for {count(len(contested), 'object')} that several environments claim "
+                f"({listing((write.name for write in contested.values()), 2)}); choose one with --deploy or a PATH"
+            )
+        base = (
+            Planner(Catalog(old, no_snapshot, thinning), Cluster(no_snapshot, self.kubernetes_version)) if old else None
+        )
+        cluster = cluster._replace(contested=frozenset(contested))
+        views = Views(Planner(catalog, cluster, base, base_is_files=bool(self.base.files)))
+        return Planned(views.planner, [views.deploy(name) for name in names], crashes, warnings)
+
+    def _render(self, catalog: Catalog, names: list[str]) -> tuple[list[str], list[Crash]]:
+        """The deploys that could be listed. A crash in one does not stop the others."""
+        listed, crashes = [], []
+        for done, name in enumerate(names):
+            self.request.progress(done, len(names))
+            try:
+                listed.append(catalog.deploy(name).name)
+            except UsageError:
+                raise
+            except Exception as error:
+                crashes.append(Crash(error, name))
+        return listed, crashes
+
+    def result(self, planned: Planned) -> Result:
+        warnings = [*self.workspace.warnings, *self.config.warnings, *self.snapshots.warnings, self.base.warning]
+        return Result(
+            options=self.options,
+            shown=self.workspace.shown,
+            base=self.base,
+            snapshots=self.snapshots.paths_used,
+            deploys=planned.deploys,
+            skipped=self.scope.skipped(planned.planner.repository, planned.deploys),
+            warnings=[warning for warning in dict.fromkeys(warnings + planned.warnings) if warning],
+            crashes=planned.crashes,
+        )
+
+
+def gather(request: Request, workspace: Workspace) -> Context:
+    flags = request.options
+    config = read_config(workspace, flags.config)
+    options, piped = config.defaults_for(flags), _piped_source(request.piped)
+    if piped and workspace.scope and not options.mode:
+        raise UsageError("standard input and other paths are checked together only with --mode")
+    version = _kubernetes_version(options.kubernetes_version)
+    snapshots = Snapshots(workspace, flags.snapshots, options.snapshots)
+    if request.goal != "list":
+        # A snapshot that cannot be read is an error even where nothing is deployed.
+        snapshots.at(options.snapshots)
+    base = choose_base(workspace, flags, options, is_piped=piped is not None)
+    versions = Versions(workspace, config, options, piped, base)
+    scope = Scope(workspace, options.deploys, is_stated=bool(piped or options.mode))
+    if options.deploys:
+        scope.check_deploy_names(versions.with_gone_deploys(versions.work))
+    return Context(request, workspace, config, options, base, versions, snapshots, scope, version)
+
+
+def _piped_source(content: bytes | None) -> Source | None:
+    if content is None:
+        return None
+    if len(content) > limits.FILE_BYTES:
+        raise UsageError(f"cannot read standard input: {TOO_LARGE}")
+    if not content.strip():
+        # Passing would hide that the command before the pipe has failed.
+        raise UsageError("standard input is empty")
+    return Source("<stdin>", decode(content))
+
+
+def _kubernetes_version(given: str | None) -> str:
+    if given is None:
+        return ""
+    if (found := re.match(r"v?(1\.\d{1,3})(?:$|[.+-])", given)) is None:
+        raise UsageError(f"--kubernetes-version takes a version such as 1.30, not {given}")
+    return found[1]

@@ -1,0 +1,94 @@
+"""For `--new-from` in a large repository: the deploys and files where a local rule could find something new."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from applylint.discover.repository import Repository, sent_files
+from applylint.files.git import CommitTree
+from applylint.files.tree import lies_under
+from applylint.model.schema import kind_of
+from applylint.paths import mapping
+from applylint.plan.catalog import Thinning, named_objects
+from applylint.plan.folders import folders_of
+from applylint.plan.references import SHARED_KINDS, names_reached
+from applylint.specs.deploys import DeploySpec
+from applylint.specs.inputs import Files
+from applylint.tools.registry import ANNOTATION_PREFIXES
+
+# With no more manifest files than this, everything is read, and so every old finding is counted.
+NARROW_FROM = 200
+_SHARED_KIND = re.compile(rf"""kind["']?\s*:\s*["']?(?:{"|".join(SHARED_KINDS)})\b""")
+
+
+class Narrowed(NamedTuple):
+    deploys: set[str]
+    thinning: Thinning
+
+
+def narrow(new: Repository, old: Repository, base: Repository | None) -> Narrowed:
+    """`old` is the commit that `--new-from` names. Both it and the work tree are judged against `base`."""
+    assert isinstance(old.tree, CommitTree)
+    versions = [new, old, *([base] if base and base.index is not old.index else [])]
+    read = {path for version in (new, old) for path in (*version.index.yaml_files, *version.files_read)}
+    changed = {path for path in read & new.tree.files if not old.tree.unchanged(path)}
+    changed |= new.tree.files ^ old.tree.files
+
+    touched = {name for version in (new, old) for name in version.deploys_reading(changed)}
+    touched |= {name for name in new.deploys.keys() | old.deploys.keys() if new.inputs(name) != old.inputs(name)}
+    whole = {name for name in touched if not _can_be_thinned(name, versions, changed)}
+    files = changed.union(*(version.inputs(name) for version in (new, old) for name in whole))
+
+    words = {word for version in (new, old) for word in _words(version, changed & read, files & read, whole)}
+    files.update(path for version in versions for path in version.index.files_with(*words))
+    deploys = touched | {name for version in versions for name in version.deploys_reading(files)}
+    deploys |= {name for name, deploy in new.deploys.items() if _looks_further(deploy, new, files, words)}
+    thinned = frozenset(name for name in deploys - whole if _can_be_thinned(name, versions, changed))
+    return Narrowed(deploys, Thinning(thinned, frozenset(files)))
+
+
+def _words(version: Repository, changed: set[str], files: set[str], deploys: set[str]) -> set[str]:
+    """The names by which the change reaches objects in other files."""
+    words = names_reached(version.index, sorted(files))
+    for manifest in version.index.manifests_in(sorted(changed)):
+        words.add(manifest.name)
+        words.update(map(str, mapping(manifest.data, "spec", "selector", "matchLabels").values()))
+        if not kind_of(manifest.api_version, manifest.kind).built_in:
+            words.add(manifest.kind)
+    words.update(
+        named.name for name in deploys & version.deploys.keys() for named in named_objects(version.deploys[name])
+    )
+    return words - {""}
+
+
+def _looks_further(deploy: DeploySpec, repository: Repository, files: Iterable[str], words: set[str]) -> bool:
+    """Whether a deploy bears on files that it does not read: by pruning, by naming objects, or by their folder."""
+    if any(step.policy.prune and step.policy.selector for step in deploy.steps):
+        return True
+    if any(named.name in words for named in named_objects(deploy)):
+        return True
+    folders = [folder.path for step in deploy.steps for folder in folders_of(step, repository.tree)]
+    return any(lies_under(path, folder) for folder in folders for path in files)
+
+
+def _can_be_thinned(name: str, versions: list[Repository], changed: set[str]) -> bool:
+    """Whether a deploy's objects bear on each other only by name: one plain apply, with nothing that all may need."""
+    for version in versions:
+        deploy = version.deploys.get(name)
+        if deploy is None or len(deploy.steps) != 1 or not changed.isdisjoint(deploy.files):
+            return False
+        (step,) = deploy.steps
+        is_plain = step.policy.verb == "apply" and not step.policy.prune and not step.policy.selector
+        if not is_plain or not all(isinstance(input, Files) for input in step.inputs):
+            return False
+        if step.location and step.location.path in changed:
+            return False
+        if any(_bears_on_all(version.index.text(path)) for path in sent_files(version.index, deploy.steps)):
+            return False
+    return True
+
+
+def _bears_on_all(content: str) -> bool:
+    """A tool's annotation changes the guess at how a whole folder is sent."""
+    has_shared_kind = any(kind in content for kind in SHARED_KINDS) and _SHARED_KIND.search(content) is not None
+    return has_shared_kind or any(prefix in content for prefix in ANNOTATION_PREFIXES)

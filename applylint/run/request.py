@@ -1,0 +1,24 @@
+"""What a run is asked to do. It learns nothing of its process but what stands here."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Literal, NamedTuple
+
+from applylint.engine.judge import Progress
+from applylint.run.options import Options
+from applylint.views.rule import Rule
+
+
+class Request(NamedTuple):
+    # `list` only lists the deploys and their writes, and reads no snapshot.
+    goal: Literal["check", "plan", "list"]
+    options: Options
+    # The absolute folder that paths are given from, and shown from.
+    folder: str
+    # What git runs with, and what CI systems and hooks say of the base.
+    environment: Mapping[str, str]
+    # What the path `-` stands for.
+    piped: bytes | None = None
+    # All the rules that are loaded, by name.
+    rules: Mapping[str, Rule] = MappingProxyType({})
+    progress: Progress = lambda done, total: None

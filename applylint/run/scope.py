@@ -1,0 +1,89 @@
+"""Which deploys, changes and findings the paths and `--deploy` ask for."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from applylint.discover.repository import Repository
+from applylint.engine.reported import Reported
+from applylint.errors import UsageError
+from applylint.plan.catalog import Catalog
+from applylint.plan.cluster import Cluster
+from applylint.plan.planner import Planner
+from applylint.plan.references import SCALE_TARGET
+from applylint.run.workspace import Workspace
+from applylint.specs.deploys import Skipped
+from applylint.views.deploy import Change, Deploy, write_of, writes_of
+from applylint.wording import did_you_mean
+
+
+class Scope(NamedTuple):
+    workspace: Workspace
+    # As `--deploy` names them.
+    deploys: tuple[str, ...]
+    # With `--mode` or standard input, all that is read was asked for.
+    is_stated: bool
+
+    def covers(self, path: str) -> bool:
+        return self.is_stated or self.workspace.in_scope(path)
+
+    def check_deploy_names(self, repository: Repository) -> None:
+        for name in self.deploys:
+            if name not in repository.deploys:
+                hint = did_you_mean(name, repository.deploys) or "; `applylint deploys` lists them"
+                raise UsageError(f"there is no deploy `{name}`{hint}")
+
+    def select(self, catalog: Catalog, base: Repository | None) -> list[str]:
+        """The names of the deploys that are asked for, and of those that they may clash with."""
+        repository = catalog.repository
+        if self.deploys:
+            return [name for name in repository.deploys if name in self.deploys]
+        if self.is_stated or "." in self.workspace.scope:
+            return list(repository.deploys)
+        paths = list(filter(self.covers, repository.files_read))
+        # A script clashes with the others that send its files.
+        scripts = (name for name, deploy in repository.deploys.items() if any(map(self.covers, deploy.files)))
+        paths += [path for name in scripts for path in repository.inputs(name)]
+        names = set(repository.deploys_reading(paths + _files_of_stray_targets(catalog, paths)))
+        # A deploy's only file in these paths may have been deleted.
+        names.update(base.deploys_reading(filter(self.covers, base.files_read)) if base else ())
+        return [name for name in repository.deploys if name in names]
+
+    def covers_finding(self, finding: Reported) -> bool:
+        paths = [place.path for place in finding.places] + ([finding.change.root] if finding.change else [])
+        return any(self.covers(path) for path in paths if path)
+
+    def covers_change(self, change: Change) -> bool:
+        """Whether a write's file, kustomization, patch or command lies under the paths."""
+        command = change.command.location
+        if self.covers(change.root or ".") or (command and self.covers(command.path)):
+            return True
+        if change.root:
+            return any(self.covers(place.path) for place in write_of(change).manifest.places())
+        # Only a command line names it, so it goes with the files that send the same object.
+        others = (other for other in change.deploy.writes_of(change) if other.root)
+        return not command or change.policy.prune or any(map(self.covers_change, others))
+
+    def skipped(self, repository: Repository, deploys: Iterable[Deploy]) -> list[Skipped]:
+        """What was passed over in these deploys, or elsewhere under the paths."""
+        listed = [writes_of(deploy) for deploy in deploys]
+        inputs = {path for deploy in listed for path in repository.inputs(deploy.name)}
+        found = {
+            skipped
+            for skipped in repository.skipped
+            if self.covers(skipped.path) or (skipped.category != "other" and skipped.path in inputs)
+        }
+        unrendered = (skipped for deploy in listed for step in deploy.steps for skipped in step.rendered.skipped)
+        found.update(skipped for skipped in unrendered if self.covers(skipped.path) or skipped.category == "kustomize")
+        return sorted(found, key=lambda skipped: (skipped.path, skipped.line or 0, skipped.reason))
+
+
+def _files_of_stray_targets(catalog: Catalog, paths: list[str]) -> list[str]:
+    """The files that name what these files' autoscalers scale, where their own deploys lack it."""
+    index = catalog.repository.index
+    scaling = [path for path in paths if SCALE_TARGET.sign in index.text(path)]
+    if not scaling or len(catalog.repository.deploys) < 2:
+        return []
+    autoscalers = Planner(catalog, Cluster()).autoscalers
+    return index.files_with(
+        *{name for deploy in catalog.deploys_reading(scaling) for name in autoscalers.missing_targets(deploy)}
+    )

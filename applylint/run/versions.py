@@ -1,0 +1,89 @@
+"""The versions of the repository that a run compares: the work tree, the base, and older commits."""
+
+import os
+from functools import cached_property
+
+from applylint.discover.repository import Guidance, Repository, discover
+from applylint.discover.stated import Statement
+from applylint.errors import UsageError
+from applylint.files.git import CommitTree
+from applylint.files.tree import FolderTree, MemoryTree, Tree, lies_under, list_folder
+from applylint.run.base import Base
+from applylint.run.config import Config
+from applylint.run.options import Options
+from applylint.run.workspace import Workspace
+from applylint.source import Source, decode
+from applylint.specs.inputs import Piped
+from applylint.tools.registry import MODES
+
+
+class Versions:
+    def __init__(
+        self, workspace: Workspace, config: Config, options: Options, piped: Source | None, base: Base
+    ) -> None:
+        self._workspace, self._config, self._options, self._piped, self._base = workspace, config, options, piped, base
+        self._commits: dict[str, Repository] = {}
+
+    @cached_property
+    def work(self) -> Repository:
+        if self._workspace.scope:
+            self._config.check_declared_paths(self._workspace.tree)
+        return self.edited(self._workspace.tree)
+
+    def edited(self, tree: Tree) -> Repository:
+        """The work tree, or the work tree with some fixes made."""
+        return discover(tree, self._guidance(tree)._replace(piped=self._piped))
+
+    def at_commit(self, commit: str) -> Repository:
+        if commit not in self._commits:
+            assert self._workspace.git is not None
+            tree = CommitTree(self._workspace.git, commit, self._workspace.tree)
+            self._commits[commit] = discover(tree, self._guidance(tree), twin=self.work)
+        return self._commits[commit]
+
+    @cached_property
+    def base(self) -> Repository | None:
+        if self._base.commit is not None:
+            return self.at_commit(self._base.commit)
+        return self._from_files(self._base.files) if self._base.files else None
+
+    def with_gone_deploys(self, repository: Repository) -> Repository:
+        return repository.with_gone_deploys(self.base) if self.base and self._base.commit else repository
+
+    def _from_files(self, path: str) -> Repository:
+        """A folder of manifests, or one file of them, that stands in for a commit."""
+        workspace, options = self._workspace, self._options
+        guidance = Guidance(namespace=options.namespace or "", field_manager=options.field_manager or "")
+        if os.path.isdir(folder := workspace.absolute(path)):
+            tree = FolderTree(folder, list_folder(folder))
+            tree.outdated, tree.prefix = True, f"{workspace.from_root(path)}/"
+            return discover(tree, guidance)
+        source = Source(workspace.from_root(path), decode(workspace.read(path, "the base")))
+        source.outdated = True
+        repository = discover(MemoryTree({}), guidance._replace(piped=source))
+        for broken in repository.index.renderers.render([Piped(source)]).broken:
+            raise UsageError(f"the base {path} is broken at line {broken.location.line}: {broken.reason}")
+        return repository
+
+    def _guidance(self, tree: Tree) -> Guidance:
+        options, workspace, config = self._options, self._workspace, self._config
+        declared = tuple(config.declared())
+        saved = [
+            *options.snapshots,
+            *(path for statement in declared for path in statement.snapshots),
+            self._base.files,
+        ]
+        # Snapshots and a base of files may lie in the repository, and nothing deploys them.
+        own = {workspace.from_root(path) for path in saved if path}
+        only = (
+            Statement(" ".join(workspace.scope), tuple(workspace.scope), MODES[options.mode]) if options.mode else None
+        )
+        return Guidance(
+            only=only,
+            declared=declared,
+            named=frozenset(workspace.scope) & tree.files,
+            namespace=options.namespace or "",
+            field_manager=options.field_manager or "",
+            is_excluded=lambda path: any(lies_under(path, saved) for saved in own) or config.is_excluded(path),
+            remotes=lambda: workspace.git.remotes if workspace.git else [],
+        )

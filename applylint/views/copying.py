@@ -1,0 +1,9 @@
+"""Deploys and rules share objects, so a view hands out copies. What one rule does to them reaches no other."""
+
+from applylint.paths import Json
+
+
+def copied(value: Json) -> Json:
+    if type(value) is dict:
+        return {name: copied(inner) for name, inner in value.items()}
+    return [copied(entry) for entry in value] if type(value) is list else value

@@ -1,0 +1,663 @@
+"""A deploy, its commands and their changes as a rule sees them. Each leads to the others, so they share a file."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from applylint.manifests import edits
+from applylint.manifests.documents import Broken
+from applylint.manifests.quirks import UnsentText, unsent_text
+from applylint.model import lifecycle
+from applylint.model.lifecycle import ControllerField, Loss
+from applylint.model.refusal import Refusal
+from applylint.model.versions import removal
+from applylint.paths import Json, Key, Object, Path, get, text
+from applylint.plan import folders
+from applylint.plan.authorship import Authorship
+from applylint.plan.differences import Difference
+from applylint.plan.folders import MissingFile
+from applylint.plan.listing import DeployWrites, StepWrites
+from applylint.plan.patched import Patched, patches_of
+from applylint.plan.planner import Action, Planner
+from applylint.plan.prior import Level
+from applylint.plan.pruning import neighbours_within
+from applylint.plan.repeats import Repeat, repeats_of
+from applylint.plan.simulation import Simulation
+from applylint.plan.writes import Identity, Write
+from applylint.source import Location
+from applylint.specs.policy import Policy
+from applylint.tools.advice import Topic
+from applylint.tools.registry import TOOLS
+from applylint.tools.sending import is_client_side, manager_of
+from applylint.views.assumptions import Assumption
+from applylint.views.copying import copied
+from applylint.views.field import Field
+from applylint.views.manifest import Manifest
+from applylint.views.released import ReleasedChange, ReleasedCommand, ReleasedDeploy
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Change(ReleasedChange):
+    """One write of one object, run through the model."""
+
+    _views: "Views"
+    _write: Write
+
+    @cached_property
+    def _simulation(self) -> Simulation:
+        return self._views.planner.simulation(self._write)
+
+    @cached_property
+    def _authorship(self) -> Authorship:
+        return self._views.planner.authorship(self._write)
+
+    # The object
+
+    @property
+    def name(self) -> str:
+        """As in `Deployment/web`."""
+        return self._write.name
+
+    @property
+    def kind(self) -> str:
+        """As in `Deployment`."""
+        return self._write.manifest.kind
+
+    @property
+    def identity(self) -> Identity:
+        """Which live object it is."""
+        return self._write.identity
+
+    @property
+    def stated_namespace(self) -> str | None:
+        """The namespace that the file or the command gives, if the kind has one."""
+        return self._write.stated_namespace
+
+    @property
+    def target(self) -> str:
+        """How a kubectl command names it: `deployment/web -n shop`."""
+        return str(self._write.target)
+
+    @property
+    def manifest(self) -> Manifest:
+        """What is sent."""
+        return Manifest(self._write.manifest)
+
+    @property
+    def root(self) -> str:
+        """The file or kustomization that brings it in."""
+        return self._write.root
+
+    @property
+    def named(self) -> bool:
+        """Whether only a command line names it, so that its manifest is a sketch."""
+        return self._write.named
+
+    @property
+    def secret(self) -> bool:
+        """Whether it holds a Secret's values."""
+        return self._write.is_secret
+
+    @property
+    def built_in(self) -> bool:
+        """Whether the server knows its kind without a CRD."""
+        return self._write.schema.built_in
+
+    @property
+    def has_crd(self) -> bool:
+        """Whether its CRD is known, from the repository or the snapshot."""
+        return self._write.schema.definition is not None
+
+    @property
+    def runs_once(self) -> bool:
+        """Whether it is a Job or a Pod, which is made anew to run again."""
+        return self.kind in lifecycle.RUN_ONCE
+
+    @property
+    def loss(self) -> Loss | None:
+        """What deleting it takes with it."""
+        return lifecycle.loss_of(self._write.manifest.data) if self.built_in else None
+
+    # How it is sent
+
+    @property
+    def deploy(self) -> "Deploy":
+        """The deploy that sends it."""
+        return self._views.deploy(self._write.deploy.name)
+
+    @property
+    def command(self) -> "Command":
+        """The command that sends it."""
+        return self.deploy._commands[self._write.step_index]
+
+    @property
+    def policy(self) -> Policy:
+        """The command's policy, as the object's own annotations change it."""
+        return self._write.policy
+
+    @property
+    def client_side(self) -> bool:
+        """Whether it goes by client-side apply, with the last-applied annotation."""
+        return is_client_side(self._write.policy)
+
+    @property
+    def manager(self) -> str:
+        """The field manager under which it is written."""
+        return manager_of(self._write.policy)
+
+    def advise(self, topic: Topic) -> str:
+        """The tool's own next step for `apply-server-side`, `hand-over-replicas`, `name-the-object`,
+        `record-last-applied` or `stop-replacing`."""
+        return self._write.tool.advise(topic, self._write.policy, self._write.target)
+
+    # What was there
+
+    @property
+    def prior(self) -> Level:
+        """Where its state before the deploy is known from: `snapshot`, `base` or `none`."""
+        return self._simulation.prior.level
+
+    @property
+    def exists(self) -> bool | None:
+        """Whether the snapshot has it. None where no snapshot says."""
+        return self._views.planner.cluster.has(self._write)
+
+    @property
+    def live(self) -> Object | None:
+        """The live object before the deploy starts. None where it is absent or unknown."""
+        live: Object | None = copied(self._simulation.prior.live)
+        return live
+
+    @property
+    def before(self) -> Object | None:
+        """The live object just before this write."""
+        before: Object | None = copied(self._simulation.before)
+        return before
+
+    @property
+    def updates(self) -> bool:
+        """Whether it meets a known live object, other than the one that the very same write left."""
+        return self._simulation.updates
+
+    @property
+    def base(self) -> "Change | None":
+        """The base's last write that sent this object."""
+        old = self._simulation.prior.base_write
+        return self._views.base.change(old) if old and self._views.base else None
+
+    @property
+    def lacks_annotation(self) -> bool:
+        """Whether the live object has no last-applied annotation."""
+        return self._simulation.lacks_annotation
+
+    @property
+    def owners_known(self) -> bool:
+        """False where the snapshot was taken without `managedFields`."""
+        return self._simulation.prior.owners_known
+
+    @property
+    def was_autoscaled(self) -> bool:
+        """Whether the base had an autoscaler for it, so that its live count may be anything."""
+        return self._simulation.prior.was_autoscaled
+
+    @property
+    def managed_by(self) -> str:
+        """The release or the operator's object that the live object belongs to, in words."""
+        return self._authorship.managing_tool(reconciles=False) or self._authorship.controlling_owner
+
+    @property
+    def synced_by(self) -> str:
+        """The GitOps tool, other than its own, that keeps the live object in sync."""
+        return self._authorship.managing_tool(reconciles=True)
+
+    # What happens
+
+    @property
+    def action(self) -> Action:
+        """`create`, `update`, `unchanged`, `recreate`, `delete` or `rejected`, as in a plan."""
+        return self._views.planner.action(self._write)
+
+    @property
+    def reasons(self) -> list[str]:
+        """Why it is rejected, as in a plan."""
+        return self._views.planner.reasons(self._write)
+
+    @property
+    def after(self) -> Object | None:
+        """What the server stores. None where it refuses or deletes."""
+        after: Object | None = copied(self._simulation.after)
+        return after
+
+    @property
+    def fresh(self) -> Object | None:
+        """What the same manifest would make on an empty cluster."""
+        fresh: Object | None = copied(self._simulation.fresh)
+        return fresh
+
+    def after_without(self, *path: str | int | Key) -> Object | None:
+        """What the server would store if the manifest lacked this field."""
+        after: Object | None = copied(self._simulation.after_without(path))
+        return after
+
+    @property
+    def would_change(self) -> bool:
+        """Whether applying the manifest, however it is really sent, would change the live object."""
+        return self._simulation.would_change
+
+    @property
+    def refusals(self) -> tuple[Refusal, ...]:
+        """Why the tool or the server says no. None of them rests on an unknown value."""
+        return self._simulation.refusals
+
+    def refused_for(self, *causes: str) -> list[Refusal]:
+        """The refusals with these causes."""
+        return [refusal for refusal in self._simulation.refusals if refusal.cause in causes]
+
+    @property
+    def overridden(self) -> tuple[Refusal, ...]:
+        """The refusals that make a forced apply delete the object and create it again."""
+        return self._simulation.sent.overridden if self.updates else ()
+
+    @property
+    def unchecked_fields(self) -> list[Refusal]:
+        """The unknown fields that the server drops, where validation is switched off."""
+        return self._simulation.unchecked_fields
+
+    @property
+    def successor_version(self) -> str:
+        """The apiVersion that took the place of its own, if that was removed."""
+        _, successor = removal(self._write.manifest.api_version, self.kind) or ("", "")
+        return successor
+
+    # Its fields
+
+    def at(self, *path: str | int | Key) -> Location:
+        """The line that wrote a field, through any patch. With no path, the object's `kind`."""
+        return self._write.manifest.at(*path)
+
+    def field(self, *path: str | int | Key) -> Field:
+        """One field."""
+        return Field(self, self._authorship, path)
+
+    def find(self, name: str, data: Json = None, path: Path = ()) -> Iterator[Field]:
+        """Each field with this name, at any depth of the manifest or of other data such as `before`."""
+        data = self._write.manifest.data if data is None and not path else data
+        return (self.field(*found) for found in _paths_to(name, data, path))
+
+    @property
+    def differences(self) -> list[Difference]:
+        """What it changes in the live object, less the fields whose new value is unknown."""
+        found = self._simulation.differences
+        return [Difference(path, copied(before), copied(after), swapped) for path, before, after, swapped in found]
+
+    @property
+    def leftovers(self) -> list[Field]:
+        """The fields that an earlier deploy sent, that the manifest no longer has, and that stay all the same."""
+        return [self.field(*path) for path in self._authorship.leftovers]
+
+    @property
+    def lost_by_deletion(self) -> list[Field]:
+        """What others wrote into the live object, and deleting it takes for good."""
+        return [self.field(*path) for path in self._authorship.lost_by_deletion]
+
+    @property
+    def exported(self) -> list[Field]:
+        """The fields of the manifest that only the server sets, such as `resourceVersion`."""
+        return [self.field(*path) for path in lifecycle.exported_paths(self._write.manifest.data)]
+
+    @property
+    def fixed_by_server(self) -> Field | None:
+        """The field that the server fills in for this kind, and that cannot change after that."""
+        name = lifecycle.FIXED_BY_SERVER.get(self.kind)
+        return self.field("spec", name) if name else None
+
+    @property
+    def controller_fields(self) -> list[ControllerField]:
+        """The fields of the manifest that a controller fills in."""
+        return list(lifecycle.controller_fields(self._write.manifest.data))
+
+    @property
+    def repeats(self) -> list[Repeat]:
+        """The list entries that share a merge key, in the manifest or in the live object."""
+        return repeats_of(self._simulation)
+
+    @property
+    def patches(self) -> list[Patched]:
+        """The patch that the command sends, or the kustomize patches that shaped the manifest."""
+        if not (self._write.manifest.parent or self._write.step.patch):
+            return []
+        found = patches_of(self._simulation)
+        return [Patched(copied(body), copied(before), copied(after), locate) for body, before, after, locate in found]
+
+    @property
+    def unsent_text(self) -> list[UnsentText]:
+        """What its document has, and kubectl's reader drops."""
+        return [unsent._replace(lost=copied(unsent.lost)) for unsent in unsent_text(self._write.manifest)]
+
+    # Other writes
+
+    @property
+    def earlier(self) -> "Change | None":
+        """The same deploy's last write of this object."""
+        return self._views.change(self._write.earlier) if self._write.earlier else None
+
+    @property
+    def writers(self) -> "list[Change]":
+        """Every other write of this object, in this deploy or in another that evidently reaches it."""
+        return self._views.changes(self._views.planner.catalog.other_writes(self._write))
+
+    @property
+    def late_prerequisites(self) -> "list[Change]":
+        """The writes of its Namespace and its CRD that a new cluster gets too late for it."""
+        return self._views.changes(self.deploy._writes.late_prerequisites(self._write))
+
+    @property
+    def autoscalers(self) -> "list[Autoscaler]":
+        """What scales it, in the repository or in the snapshot."""
+        found = []
+        for pairing in self._views.planner.autoscalers.scaling(self._write):
+            least, most = copied(pairing.bounds)
+            change = self._views.change(pairing.write) if pairing.write else None
+            data = copied(pairing.data)
+            found.append(Autoscaler(pairing.name, least, most, data, change, pairing.certain, pairing.candidates))
+        return found
+
+
+def _paths_to(name: str, data: Json, path: Path) -> Iterator[Path]:
+    if isinstance(data, list):
+        for position, entry in enumerate(data):
+            if isinstance(entry, dict):
+                key = text(entry, "name")
+                yield from _paths_to(name, entry, (*path, (("name", key),) if key else position))
+    elif isinstance(data, dict):
+        for key, value in data.items():
+            if key == name:
+                yield (*path, key)
+            elif isinstance(value, dict | list) and key not in ("metadata", "status"):
+                yield from _paths_to(name, value, (*path, key))
+
+
+class Autoscaler(NamedTuple):
+    """A HorizontalPodAutoscaler or a KEDA ScaledObject of some workload."""
+
+    name: str
+    """As in `HorizontalPodAutoscaler/web`."""
+    least: Json
+    """Its fewest pods."""
+    most: Json
+    """Its most pods."""
+    data: Object
+    """All of it."""
+    change: Change | None
+    """The write that sends it. None where only the cluster has it."""
+    certain: bool = True
+    """False where only its target's name pairs it with the workload."""
+    candidates: int = 1
+    """How many workloads in the repository it could mean."""
+
+    @property
+    def assumes(self) -> list[Assumption]:
+        """What a finding that rests on this pairing assumes."""
+        if self.certain:
+            return []
+        return [Assumption.SAME_CLUSTER if self.candidates == 1 else Assumption.THIS_TARGET]
+
+    @property
+    def location(self) -> Location | None:
+        """Where it names its target."""
+        return self.change.at("spec", "scaleTargetRef", "name") if self.change else None
+
+    @property
+    def related(self) -> dict[str, Location | None]:
+        """It as a finding's related place."""
+        has_bounds = isinstance(self.least, int) and isinstance(self.most, int)
+        effect = f"keeps it between {self.least} and {self.most}" if has_bounds else "scales it"
+        return {f"{self.name} {effect}": self.location}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Command(ReleasedCommand):
+    """One kubectl command, or one sync of a GitOps tool."""
+
+    _deploy: "Deploy"
+    _step: StepWrites
+
+    @property
+    def _planner(self) -> Planner:
+        return self._deploy._views.planner
+
+    @property
+    def deploy(self) -> "Deploy":
+        """The deploy that it is part of."""
+        return self._deploy
+
+    @property
+    def index(self) -> int:
+        """Its place among that deploy's commands, from 0."""
+        return self._step.index
+
+    @property
+    def text(self) -> str:
+        """As it is written, on one line. Empty for a guess."""
+        return self._step.step.text
+
+    @property
+    def location(self) -> Location | None:
+        """Where it stands. None for a guess."""
+        return self._step.step.location
+
+    @property
+    def related(self) -> dict[str, Location | None]:
+        """It as a finding's related place."""
+        return {self.text: self.location}
+
+    @property
+    def policy(self) -> Policy:
+        """Its verb and flags."""
+        return self._step.step.policy
+
+    @property
+    def keeps_inventory(self) -> bool:
+        """Whether its tool remembers what it has sent and manages it from then on, as opposed to a lone command."""
+        return TOOLS[self.policy.tool].keeps_inventory
+
+    @property
+    def reconciles(self) -> bool:
+        """Whether its tool runs again and again, so that it retries, and is meant to undo changes in the cluster."""
+        return TOOLS[self.policy.tool].reconciles
+
+    @property
+    def conditional(self) -> bool:
+        """Whether it stands in an arm of an `if` or a `case`."""
+        return bool(self._step.step.branches)
+
+    @property
+    def tolerated(self) -> bool:
+        """Whether the script expects it to fail at times, as before `||`."""
+        return self._step.step.tolerated
+
+    @property
+    def fallback(self) -> bool:
+        """Whether it runs only where the command before it has failed."""
+        return self._step.step.fallback
+
+    def runs_with(self, other: "Command") -> bool:
+        """False for commands in different arms of one `if` or `case`."""
+        return self._step.step.runs_with(other._step.step)
+
+    def always_runs_with(self, other: "Command") -> bool:
+        """Whether it runs whenever the other does."""
+        return set(self._step.step.branches) <= set(other._step.step.branches)
+
+    @cached_property
+    def _changes(self) -> list[Change]:
+        return self._deploy._views.changes(self._step.writes)
+
+    @property
+    def changes(self) -> list[Change]:
+        """Its writes in order, with patches and deletions."""
+        return list(self._changes)
+
+    @property
+    def pruned(self) -> list[Change]:
+        """The deletions that its pruning makes."""
+        return self._deploy._views.changes(self._planner.pruned(self._step, self._deploy._writes))
+
+    def would_prune(self) -> list[Change]:
+        """The writes of other deploys whose objects lie within its pruning."""
+        return self._deploy._views.changes(neighbours_within(self._step, self._deploy._writes, self._planner.catalog))
+
+    @property
+    def filtered(self) -> list[Manifest]:
+        """The objects that its selector keeps it from sending."""
+        return [Manifest(manifest) for manifest in self._step.filtered]
+
+    def patched_value(self, *path: str | int | Key) -> Json:
+        """What it sets a field to, where it is a `patch`, `scale` or `set`."""
+        patch = self._step.step.patch
+        return copied(get(patch.body, *path)) if patch else None
+
+    @property
+    def broken(self) -> list[Broken]:
+        """Its documents that cannot be read."""
+        return list(self._step.rendered.broken)
+
+    @property
+    def build_failures(self) -> list[tuple[str, Location]]:
+        """Why its kustomization cannot be built, and where."""
+        return list(self._step.rendered.failures)
+
+    @property
+    def missing_files(self) -> list[MissingFile]:
+        """What it needs, and the repository lacks."""
+        base = self._planner.base.repository if self._planner.base else None
+        return list(folders.missing_files(self._step.step, self._planner.repository, base))
+
+    @property
+    def folders(self) -> list[str]:
+        """The folders that it sends with `-f`."""
+        return [folder.path for folder in folders.folders_of(self._step.step, self._planner.repository.tree)]
+
+    def passed_over(self) -> list[Manifest]:
+        """An object of each file in those folders that is not read, and that nothing else deploys."""
+        return [Manifest(manifest) for manifest in folders.passed_over(self._step.step, self._planner.repository)]
+
+    def unreadable(self) -> list[Location]:
+        """The files in those folders that are read, and that are no manifests."""
+        return folders.mistaken_for_manifests(self._step, self._planner.repository.tree)
+
+    def with_flag(self, flag: str) -> edits.Splice | None:
+        """An edit that adds a flag after its verb, for a `Fix`."""
+        return edits.add_flag(self.location, self.policy.verb, flag) if self.location else None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Deploy(ReleasedDeploy):
+    """Commands that run in order and evidently share a cluster."""
+
+    _views: "Views"
+    _writes: DeployWrites
+
+    @cached_property
+    def _commands(self) -> list[Command]:
+        return [Command(self, step) for step in self._writes.steps]
+
+    @cached_property
+    def _changes(self) -> list[Change]:
+        return self._views.changes(self._writes.writes)
+
+    @property
+    def name(self) -> str:
+        """As `applylint deploys` lists it."""
+        return self._writes.name
+
+    @property
+    def is_variant(self) -> bool:
+        """Whether it is one of several that a script makes, as `deploy.sh[prod]` is."""
+        return self.name.endswith("]")
+
+    @property
+    def gone(self) -> bool:
+        """Whether only the base has it. It then sends nothing."""
+        return self._writes.spec.gone
+
+    @property
+    def has_base(self) -> bool:
+        """Whether the run has a base."""
+        return self._views.base is not None
+
+    @property
+    def kubernetes_version(self) -> str:
+        """The cluster's version, or nothing where it is unknown."""
+        return self._views.planner.cluster.version(self._writes.spec)
+
+    @property
+    def commands(self) -> list[Command]:
+        """Its commands in order."""
+        return list(self._commands)
+
+    @property
+    def changes(self) -> list[Change]:
+        """Its writes in order, with patches and deletions."""
+        return list(self._changes)
+
+    def writes_of(self, change: Change) -> list[Change]:
+        """Its writes of the same object, in order."""
+        writes = self._writes.writes_of(change._write)
+        return [change if write is change._write else self._views.change(write) for write in writes]
+
+    @property
+    def dropped(self) -> list[Change]:
+        """The base's writes of the objects that nothing sends or deletes any more."""
+        return self._views.base.changes(self._views.planner.dropped(self._writes)) if self._views.base else []
+
+    def existing(self, change: Change) -> bool | None:
+        """Whether its snapshot has the object, which may be one of the base's. None where no snapshot says."""
+        return self._views.planner.cluster.has(change._write)
+
+
+class Views:
+    """Keeps one view of each write and each deploy of a planner, so that rules can compare them with `is`."""
+
+    def __init__(self, planner: Planner) -> None:
+        self.planner = planner
+        self.base = Views(planner.base) if planner.base else None
+        self._changes: dict[Write, Change] = {}
+        self._deploys: dict[str, Deploy] = {}
+
+    def change(self, write: Write) -> Change:
+        if write not in self._changes:
+            self._changes[write] = Change(self, write)
+        return self._changes[write]
+
+    def changes(self, writes: Iterable[Write]) -> list[Change]:
+        return [self.change(write) for write in writes]
+
+    def deploy(self, name: str) -> Deploy:
+        if name not in self._deploys:
+            self._deploys[name] = Deploy(self, self.planner.catalog.deploy(name))
+        return self._deploys[name]
+
+
+# The engine and the reports look behind a view. Rules cannot import these.
+
+
+def write_of(change: Change) -> Write:
+    return change._write
+
+
+def simulation_of(change: Change) -> Simulation:
+    return change._simulation
+
+
+def step_of(command: Command) -> StepWrites:
+    return command._step
+
+
+def writes_of(deploy: Deploy) -> DeployWrites:
+    return deploy._writes
+
+
+def is_incomplete(deploy: Deploy) -> bool:
+    return deploy._views.planner.catalog.is_incomplete(deploy.name)
