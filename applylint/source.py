@@ -74,26 +74,31 @@ class Source:
 
 
 class Location(NamedTuple):
-    """A span of a file, in code points. Its line and column start at 1."""
+    """A span of a file."""
 
     source: Source
+    # In code points.
     start: int
     end: int
 
     @property
     def path(self) -> str:
+        """The file, from the repository's root."""
         return self.source.prefix + self.source.path
 
     @property
     def line(self) -> int:
+        """The line on which it starts, from 1."""
         return self.source.line_at(self.start)
 
     @property
     def column(self) -> int:
+        """The column at which it starts, from 1."""
         return self.start - self.source.line_starts[self.line - 1] + 1
 
     @property
     def text(self) -> str:
+        """What stands there."""
         return self.source.text[self.start : self.end]
 
     def __repr__(self) -> str:

@@ -36,6 +36,7 @@ EVERYTHING = Rewrite()
 
 
 def is_unknown(value: object) -> bool:
+    """Whether a string, such as a name, is filled in before it is sent."""
     return type(value) is Unknown
 
 

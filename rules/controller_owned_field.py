@@ -47,7 +47,7 @@ with `kubectl apply edit-last-applied`.
 
 from collections.abc import Iterator
 
-from applylint.api import Cause, Change, Field, Finding, Severity, listing, rule
+from applylint.api import Cause, Change, Field, Finding, Severity, is_unknown, listing, rule
 
 BLANKS: tuple[object, ...] = ("", "Cg==", [])
 
@@ -61,7 +61,7 @@ def controller_owned_field(change: Change) -> Iterator[Finding]:
         field = change.field(*filled.path)
         # With a snapshot, a risk is left only where the controller has yet to act.
         is_open = not is_settled or field.before in (None, *BLANKS)
-        if is_open and field.known and not field.ignored and not change.policy.only_if_absent:
+        if is_open and not is_unknown(field.written) and not field.ignored and not change.policy.only_if_absent:
             yield _finding(change, field, filled.controller, Severity.WARNING if filled.requested else Severity.NOTE)
 
 

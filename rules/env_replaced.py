@@ -55,99 +55,86 @@ List every variable that the container needs. To delete your last one and keep o
 
 from collections.abc import Iterator
 
-from applylint.api import (
-    Cause,
-    Change,
-    Field,
-    Finding,
-    Json,
-    Patched,
-    Severity,
-    entries,
-    get,
-    is_unknown,
-    listing,
-    rule,
-)
+from applylint.api import Cause, Change, Field, Finding, Patched, Severity, entries, listing, rule
+
+APPEND = "append to the list instead: one `add` for each variable, with a path that ends in `/env/-`"
+MERGE = "use a strategic patch, the default type, which merges containers and variables by name"
+REPEAT = "a custom resource's lists are not merged: repeat the variables, or append with a JSON patch on `.../env/-`"
 
 
 @rule(severity=Severity.ERROR, verbs={"apply", "replace", "patch"}, cause=Cause.DROPPED, local=True)
 def env_replaced(change: Change) -> Iterator[Finding]:
-    findings = [finding for patch in change.patches for finding in _lost_to_patch(change, patch)]
+    found = [finding for patch in change.patches for finding in _lost_to_patch(change, patch)]
     # Nobody edits a Job in the cluster, and forcing is how it is run again.
-    if not findings and change.policy.verb != "patch" and not (change.policy.force and change.runs_once):
-        if change.updates and change.after:
-            findings = [
-                finding for env in change.find("env", change.before) for finding in _lost_to_deploy(change, env)
-            ]
-        if not findings and change.policy.verb == "replace":
-            findings = [_at_risk(change, env) for env in change.find("env") if entries(env.written)][:1]
-    yield from findings
+    if not found and change.policy.verb != "patch" and not (change.policy.force and change.runs_once):
+        live_lists = change.find("env", change.before) if change.updates and change.after else ()
+        found = [finding for env in live_lists if (finding := _others_lost(change, env) or _own_lost(change, env))]
+        if not found and change.policy.verb == "replace":
+            found = [_at_risk(change, env) for env in change.find("env") if entries(env.written)][:1]
+    yield from found
 
 
 def _lost_to_patch(change: Change, patch: Patched) -> Iterator[Finding]:
-    is_live = change.policy.verb == "patch"
     for env in change.find("env", patch.before):
-        lost = _lost(env, patch.before, patch.after)
-        if lost and not is_live:
-            # A later patch may put them back.
-            lost = [variable for variable in _lost(env, patch.before, change.manifest.data) if variable in lost]
-        if not lost or (intent := patch.intent(env.path)) == "removes":
-            continue
-        if isinstance(patch.body, list):
-            help = "append to the list instead: one `add` for each variable, with a path that ends in `/env/-`"
-        elif change.built_in:
-            help = "use a strategic patch, the default type, which merges containers and variables by name"
-        else:
-            help = "a custom resource's lists are not merged: repeat the variables, or append with a JSON patch on "
-            help += "`.../env/-`"
-        own_loss = Severity.NOTE if intent == "replaces" else Severity.WARNING
-        yield Finding(
-            f"this patch replaces the `env` of {change.name}, which loses {_names(lost)}",
-            at=patch.locate(env.path),
-            related=change.command.related,
-            help=help,
-            severity=Severity.ERROR
-            if is_live and any(_field(env, variable).foreign for variable in lost)
-            else own_loss,
-            field=env.path,
-        )
+        if (lost := patch.lost(env.path)) and (intent := patch.intent(env.path)) != "removes":
+            severity = Severity.NOTE if intent == "replaces" else Severity.WARNING
+            are_others = change.policy.verb == "patch" and any(env.entry(name).foreign for name in lost)
+            help = MERGE if change.built_in else REPEAT
+            yield Finding(
+                f"this patch replaces the `env` of {change.name}, which loses {listing(lost, 6)}",
+                at=patch.locate(env.path),
+                related=change.command.related,
+                help=APPEND if isinstance(patch.body, list) else help,
+                severity=Severity.ERROR if are_others else severity,
+                field=env.path,
+            )
 
 
-def _lost_to_deploy(change: Change, env: Field) -> Iterator[Finding]:
-    container = env.parent
-    if container.after is None and len(entries(container.parent.after)) >= len(entries(container.parent.before)) > 0:
-        lost = [variable for variable in entries(env.before) if _field(env, variable).foreign]
+def _others_lost(change: Change, env: Field) -> Finding | None:
+    names, containers = env.lost, env.parent.parent
+    if env.parent.after is None and len(entries(containers.after)) >= len(entries(containers.before)) > 0:
+        names = [name for entry in entries(env.before) if env.entry(name := str(entry.get("name"))).foreign]
         remedy = "under the container's new name"
+    elif change.policy.verb == "replace":
+        remedy = f"or {change.advise('stop-replacing')}"
+    elif env.written is None and change.built_in:
+        remedy = "or write `env: []`, which deletes only your own"
     else:
-        lost, remedy = _lost(env, change.before, change.after), _remedy(change, env)
-    fields = [(variable, _field(env, variable)) for variable in lost]
-    if others := [
-        (variable, field) for variable, field in fields if not field.sent_before and field.foreign is not False
-    ]:
-        owners = listing(owner for _, field in others for owner in field.owners)
-        yield Finding(
-            f"{change.name} loses {_names([variable for variable, _ in others])}, which only the cluster has",
-            at=env.location,
-            label=f"set by {owners}" if owners else "",
-            related=change.command.related,
-            help=f"add {'it' if len(others) == 1 else 'them'} to the file, {remedy}",
-            severity=Severity.ERROR if any(field.foreign for _, field in others) else Severity.WARNING,
-            field=env.path,
-            of_change=True,
-        )
-    elif lost and _all_go(env, lost):
-        sources = container.child("envFrom")
-        yield Finding(
-            f"{change.name} loses every variable that it had: {_names(lost)}",
-            at=env.location,
-            label="apply deletes what this list no longer names" if env.written else "",
-            related={"the last deploy set them here": env.previous_location} | change.command.related,
-            help="list the old variables too, if the container still needs them",
-            severity=Severity.NOTE if len(entries(sources.after)) > len(entries(sources.before)) else Severity.WARNING,
-            field=env.path,
-            of_change=True,
-        )
+        remedy = "since this list is never merged"
+    lost = [name for name in names if not env.entry(name).sent_before and env.entry(name).foreign is not False]
+    if not lost:
+        return None
+    owners = listing(owner for name in lost for owner in env.entry(name).owners)
+    return Finding(
+        f"{change.name} loses {listing(lost, 6)}, which only the cluster has",
+        at=env.location,
+        label=f"set by {owners}" if owners else "",
+        related=change.command.related,
+        help=f"add {'it' if len(lost) == 1 else 'them'} to the file, {remedy}",
+        severity=Severity.ERROR if any(env.entry(name).foreign for name in lost) else Severity.WARNING,
+        field=env.path,
+        of_change=True,
+    )
+
+
+def _own_lost(change: Change, env: Field) -> Finding | None:
+    """All of the deploy's own variables go, other than by being renamed or by deleting the only one."""
+    lost, written, sources = env.lost, entries(env.written), env.parent.child("envFrom")
+    if not lost or (len(lost) == 1 and not written) or any(env.entry(str(new.get("name"))).before for new in written):
+        return None
+    unnamed = [variable | {"name": ""} for variable in entries(env.after)]
+    if all(variable | {"name": ""} in unnamed for variable in entries(env.before) if variable.get("name") in lost):
+        return None
+    return Finding(
+        f"{change.name} loses every variable that it had: {listing(lost, 6)}",
+        at=env.location,
+        label="apply deletes what this list no longer names" if written else "",
+        related={"the last deploy set them here": env.previous_location} | change.command.related,
+        help="list the old variables too, if the container still needs them",
+        severity=Severity.NOTE if len(entries(sources.after)) > len(entries(sources.before)) else Severity.WARNING,
+        field=env.path,
+        of_change=True,
+    )
 
 
 def _at_risk(change: Change, env: Field) -> Finding:
@@ -160,37 +147,3 @@ def _at_risk(change: Change, env: Field) -> Finding:
         severity=Severity.NOTE if change.prior == "snapshot" else Severity.WARNING,
         field=env.path,
     )
-
-
-def _remedy(change: Change, env: Field) -> str:
-    if change.policy.verb == "replace":
-        return f"or {change.advise('stop-replacing')}"
-    if env.written is None and change.built_in:
-        return "or write `env: []`, which deletes only your own"
-    return "since this list is never merged"
-
-
-def _lost(env: Field, before: Json, after: Json) -> list[Json]:
-    """The variables that go from a container that stays. A name that is not known may be any of them."""
-    kept = [variable.get("name") for variable in entries(after, *env.path)]
-    if get(after, *env.parent.path) is None or any(map(is_unknown, kept)):
-        return []
-    return [variable for variable in entries(before, *env.path) if variable.get("name") not in kept]
-
-
-def _all_go(env: Field, lost: list[Json]) -> bool:
-    """Whether all of the deploy's own variables go, other than by being renamed or by deleting the only one."""
-    written = entries(env.written)
-    if any(_field(env, variable).before is not None for variable in written):
-        return False
-    values = [(variable.get("value"), variable.get("valueFrom")) for variable in entries(env.after)]
-    are_renamed = all((variable.get("value"), variable.get("valueFrom")) in values for variable in lost)
-    return not are_renamed and (bool(written) or len(lost) > 1)
-
-
-def _field(env: Field, variable: Json) -> Field:
-    return env.child((("name", str(variable.get("name"))),))
-
-
-def _names(variables: list[Json]) -> str:
-    return listing((variable.get("name") for variable in variables), 6)

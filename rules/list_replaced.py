@@ -129,7 +129,7 @@ def _containers_swapped(change: Change, patch: Patched) -> Iterator[Finding]:
 def _additions_that_swap(change: Change, patch: Patched) -> Iterator[Finding]:
     for field in (field for name in ADDITIVE if name in str(patch.body) for field in change.find(name, patch.before)):
         old, new = entries(patch.before, *field.path), entries(patch.after, *field.path)
-        final = new if change.policy.verb == "patch" else entries(field.written)
+        final = entries(patch.final, *field.path)
         names = [entry["name"] for entry in final if "name" in entry]
         some_stay = any(entry in final or entry.get("name") in names for entry in old)
         if old and new and not some_stay and patch.intent(field.path) == "swaps":

@@ -26,10 +26,10 @@ Apply Secrets server-side. An annotation that is already there stays until you d
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Finding, Severity, mapping, rule
+from applylint.api import Cause, Change, Finding, Severity, mapping, rule
 
 
-@rule(severity=Severity.NOTE, kinds={"core/Secret"}, local=True)
+@rule(severity=Severity.NOTE, kinds={"core/Secret"}, cause=Cause.CLEAR_TEXT, local=True)
 def secret_in_annotation(change: Change) -> Iterator[Finding]:
     clear_text = change.field("stringData")
     if (change.client_side or change.policy.save_config) and any(mapping(clear_text.written).values()):

@@ -1,4 +1,4 @@
-"""Write the rules' pages from their docstrings, and the README's picture from a real run.
+"""Write the rules' pages and the rule API's tables from their docstrings, and the README's picture from a real run.
 
     python scripts/write_docs.py [--check]
 
@@ -14,6 +14,8 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from api_tables import api_tables
 
 from applylint.engine.plugins import BUILT_IN, find_rules
 
@@ -75,7 +77,8 @@ def picture(lines: list[str]) -> str:
             style += ' font-weight="bold"' if "1" in codes.split(";") else ""
             # Viewers disagree on how to keep spaces, and none collapses a no-break one.
             shown = html.escape(text, quote=False).replace(" ", "\N{NO-BREAK SPACE}")
-            spans += [f"<tspan{style}>{shown}</tspan>"] if text else []
+            if text:
+                spans.append(f"<tspan{style}>{shown}</tspan>")
             column += len(text)
         widest = max(widest, column)
         rows += [f'<text x="{MARGIN}" y="{MARGIN + 14 + number * LINE_HEIGHT}">{"".join(spans)}</text>\n']
@@ -92,6 +95,9 @@ def main() -> int:
     parser.add_argument("--check", action="store_true", help="only name the stale files")
     only_check = parser.parse_args().check
     wanted = {ROOT / path: text for path, text in rule_pages().items()}
+    notice = NOTICE.format("the docstrings in applylint/").replace("this file", "the rest of this file")
+    prose = (ROOT / "docs/writing-a-rule.md").read_text(encoding="utf-8").partition(notice)[0]
+    wanted[ROOT / "docs/writing-a-rule.md"] = prose + notice + api_tables()
     wanted[ROOT / "docs/finding.svg"] = picture(coloured_output())
     stale = [path for path, text in wanted.items() if not path.exists() or path.read_bytes() != text.encode()]
     stale += [path for path in ROOT.glob("docs/rules/*.md") if path not in wanted]

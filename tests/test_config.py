@@ -23,6 +23,8 @@ def planned(project, *words):
         ("ignore: [yaml-trap]", [SCALED]),
         ("exclude: ['sett*.yaml']", [SCALED]),
         ("exclude: [k8s/]", []),
+        ("exclude: [./k8s]", []),
+        ("exclude: ['*.yaml', '!web.yaml', '!hpa.yaml']", [SCALED]),
         ("exclude: [/settings.yaml]", [TRAP, SCALED]),
         ("severity: {yaml-trap: off, replicas-with-hpa: warning}", [SCALED.replace("error", "warning")]),
         (

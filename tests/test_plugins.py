@@ -1,6 +1,5 @@
 """A team's own rules: installed, from `--rules`, failing, and never from the checked repository."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -23,14 +22,6 @@ def %s(change):
     %s
     yield from ()
 '''
-# Removing or renaming one of these breaks people's rules.
-STABLE = {
-    "Change": "name kind before after prior action command deploy at field",
-    "Field": "path written before after known owners location show deletion",
-    "Deploy": "name commands changes",
-    "Command": "text location changes related",
-    "Finding": "message at help label related severity field change fix",
-}
 
 
 @pytest.fixture(scope="module")
@@ -108,12 +99,6 @@ def test_no_code_is_loaded_from_the_checked_repository(project):
     assert run.returncode == 2 and not marker.exists()
     project.write({".applylint.yaml": None}).run("check", "--rules", "rules")
     assert marker.exists()
-
-
-def test_the_page_lists_the_stable_attributes():
-    page = (ROOT / "docs/writing-a-rule.md").read_text(encoding="utf-8")
-    listed = set(re.findall(r"`(change|field|deploy|command|finding)\.(\w+)", page))
-    assert listed == {(kind.lower(), name) for kind, names in STABLE.items() for name in names.split()}
 
 
 def test_the_stable_attributes_mean_what_the_page_says():

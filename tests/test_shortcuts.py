@@ -162,6 +162,71 @@ def test_narrowing_to_a_change(seed, project):
     assert int(counts[0]) < int(counts[1])
 
 
+LONE = """\
+"A Deployment is sent without its settings."
+from applylint.api import Finding, Severity, deploy_rule
+
+@deploy_rule(severity=Severity.ERROR)
+def lone(deploy):
+    sent = {change.name: change for change in deploy.changes}
+    if "Deployment/billing" in sent and "ConfigMap/c7" not in sent:
+        yield Finding("no settings", at=sent["Deployment/billing"].at(), help="add them")
+"""
+MANY = {
+    f"k8s/c{index}.yaml": f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: c{index}}}\n"
+    for index in range(NARROW_FROM + 1)
+}
+
+
+def test_a_rule_that_is_not_local_gets_the_whole_deploy(project):
+    project.commit(MANY | {"lint/lone.py": LONE})
+    words = ("--new-from", "HEAD", "--rules", "lint")
+    assert project.write({"k8s/billing.yaml": deployment("billing")}).findings(*words) == []
+    project.commit()
+    assert project.write({"k8s/c7.yaml": None}).findings(*words) == ["error lone k8s/billing.yaml:2"]
+
+
+def labelled(text):
+    return text.replace("metadata:\n", "metadata:\n  labels: {team: shop}\n", 1)
+
+
+APPLY = {"deploy.sh": "kubectl apply -f k8s/\n"}
+FAR_REACHING = {
+    "a file in an unread subfolder": (APPLY, {"k8s/jobs/web.yaml": deployment()}, ["skipped-file"]),
+    "a misspelt extension": (APPLY, {"k8s/web.ymal": deployment()}, ["skipped-file"]),
+    "a label that another deploy prunes by": (
+        {"prune.sh": "kubectl apply --prune -l team=shop -f a.yaml\n", "a.yaml": labelled(deployment("first"))}
+        | {"other.sh": "kubectl apply -f b.yaml\n", "b.yaml": deployment("second")},
+        {"b.yaml": labelled(deployment("second"))},
+        ["unsafe-prune"],
+    ),
+    "a new file under replace": (
+        {"deploy.sh": "kubectl replace -f k8s/\n"},
+        {"k8s/web.yaml": deployment()},
+        ["wrong-verb"],
+    ),
+    "a deletion beside a template": (
+        APPLY | {"k8s/more.yaml": "apiVersion: v1\nkind: ConfigMap\n{{ if .Values.more }}\n"},
+        {"k8s/c7.yaml": None},
+        [],
+    ),
+    "one more object ahead of its Namespace": (
+        APPLY
+        | {"k8s/z.yaml": "apiVersion: v1\nkind: Namespace\nmetadata: {name: shop}\n"}
+        | {"k8s/a.yaml": "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: first, namespace: shop}\n"},
+        {"k8s/b.yaml": "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: second, namespace: shop}\n"},
+        [],
+    ),
+}
+
+
+@pytest.mark.parametrize(("before", "change", "rules"), FAR_REACHING.values(), ids=FAR_REACHING)
+def test_narrowing_sees_a_change_that_names_nothing(project, before, change, rules):
+    project.commit(MANY | before)
+    found = project.write(change).findings("--new-from", "HEAD")
+    assert [finding.split()[1] for finding in found] == rules
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_selecting_by_path(seed, project):
     chance = random.Random(seed)

@@ -28,18 +28,23 @@ Condition: TypeAlias = Literal["", "bound", "expandable"]
 
 
 class Refusal(NamedTuple):
+    """One reason why a write fails."""
+
     cause: Cause
-    # The field at fault, as deep as it is known. List entries are given by key where they have one.
+    """`unknown-field`, `wrong-type`, `invalid`, `immutable`, `exclusive`, `duplicate-key`, `conflict`, `exported`,
+    `stored-version`, `too-large`, `no-name`, `not-served`, `namespace`, `exists`, `missing` or `patch`."""
     path: Path
-    # A whole clause in our own words, such as "spec.selector cannot change". It never holds a Secret's value.
+    """The field at fault, as deep as it is known."""
     reason: str
-    # For `exclusive`, the fields that clash with `path`.
+    """A clause for a message, such as "spec.selector cannot change". Its wording may change, so do not parse it."""
     others: tuple[Path, ...] = ()
-    # For `conflict`, the field's owner.
+    """For `exclusive`, the fields that clash with `path`."""
     manager: str = ""
+    """For `conflict`, the field's owner."""
     # The patch could not be made or applied, so the object was never judged, and `apply --force` does not recreate it.
     in_patch: bool = False
     until: Condition = ""
+    """For `immutable`, what would allow the change: the claim being `bound`, or its class being `expandable`."""
 
 
 class Fault(NamedTuple):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from applylint.model.annotation import LAST_APPLIED
 from applylint.model.fieldsets import entry_key
 from applylint.model.schema import ANY, Type
-from applylint.paths import Json, Key, Path, same, text
+from applylint.paths import Json, Key, Path, entries, get, same, text
+from applylint.unknown import holds_unknown
 
 _BOOKKEEPING: set[Path] = {
     ("apiVersion",),
@@ -40,6 +41,15 @@ def type_at(root: Type, path: Path) -> Type:
     return root
 
 
+def lost_names(before: Json, after: Json, path: Path) -> list[str]:
+    """The named entries that go from a list whose holder stays. A name that is not known may be any of them."""
+    kept = [entry.get("name") for entry in entries(after, *path)]
+    if get(after, *path[:-1]) is None or holds_unknown(kept):
+        return []
+    names = {str(name) for name in kept}
+    return [name for entry in entries(before, *path) if (name := str(entry.get("name"))) not in names]
+
+
 def differences(
     old: Json, new: Json, schema: Type, server_side: bool, path: Path = (), swapped: Path | None = None
 ) -> Iterator[Difference]:
@@ -71,9 +81,9 @@ def differences(
     yield Difference(path, old, new, swapped)
 
 
-def _keyed(entries: list[Json], schema: Type) -> dict[Key, Json] | None:
+def _keyed(listed: list[Json], schema: Type) -> dict[Key, Json] | None:
     """The entries by their keys or names, if each has its own."""
-    if not all(isinstance(entry, dict) and (schema.list_keys or text(entry, "name")) for entry in entries):
+    if not all(isinstance(entry, dict) and (schema.list_keys or text(entry, "name")) for entry in listed):
         return None
-    keyed = {entry_key(entry, schema) if schema.list_keys else (("name", entry["name"]),): entry for entry in entries}
-    return keyed if len(keyed) == len(entries) else None
+    keyed = {entry_key(entry, schema) if schema.list_keys else (("name", entry["name"]),): entry for entry in listed}
+    return keyed if len(keyed) == len(listed) else None

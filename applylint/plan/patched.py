@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from applylint.paths import Json, Object, Path, get
+from applylint.plan.differences import lost_names
 from applylint.plan.simulation import Simulation
 from applylint.source import Location
 
@@ -19,8 +20,15 @@ class Patched(NamedTuple):
     """The object that it meets."""
     after: Object
     """The object that it leaves."""
+    final: Object
+    """The object once the later patches of its build are made too."""
     locate: Callable[[Path], Location]
     """Takes a field's path, and gives the line of the patch that touches it."""
+
+    def lost(self, path: Path) -> list[str]:
+        """The names of a list's entries that it takes away, and that no later patch puts back."""
+        for_good = set(lost_names(self.before, self.final, path))
+        return [name for name in lost_names(self.before, self.after, path) if name in for_good]
 
     def intent(self, path: Path) -> Intent:
         """Why a value in this field is gone: the patch `removes` or `replaces` it on purpose, or just `swaps` it."""
@@ -52,7 +60,7 @@ def _intent_of_operations(operations: list[Json], path: Path) -> Intent:
 def patches_of(simulation: Simulation) -> Iterator[Patched]:
     manifest, patch = simulation.write.manifest, simulation.write.step.patch
     if patch and simulation.updates and simulation.before and simulation.after:
-        yield Patched(patch.body, simulation.before, simulation.after, lambda _: manifest.at())
+        yield Patched(patch.body, simulation.before, simulation.after, simulation.after, lambda _: manifest.at())
     for version in manifest.history():
         if version.parent and version.edit and version.edit.patch:
-            yield Patched(version.edit.patch, version.parent.data, version.data, version.edit.locate)
+            yield Patched(version.edit.patch, version.parent.data, version.data, manifest.data, version.edit.locate)

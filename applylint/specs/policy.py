@@ -23,42 +23,50 @@ class Ignored(NamedTuple):
 class Policy(NamedTuple):
     """The flags and options under which a tool sends an object."""
 
+    # Rules may use the fields that have docstrings.
     verb: Verb = "apply"
-    # The name of one of `tools.TOOLS`.
+    """`apply`, `create`, `replace`, `patch` or `delete`."""
+    # The name of one of `tools.registry.TOOLS`.
     tool: str = "kubectl"
     server_side: bool = False
-    # Empty for the verb's default.
+    """`--server-side`."""
     field_manager: str = ""
-    # `--force`: delete and create, always for `replace`, and for `apply` when the update is refused.
+    """Empty for the verb's default."""
     force: bool = False
+    """Delete and create: always for `replace`, and for `apply` when the update is refused."""
     force_conflicts: bool = False
+    """`--force-conflicts`."""
     save_config: bool = False
+    """`--save-config`."""
     # False with `--validate=false`, `warn` or `ignore`: unknown fields are dropped, not refused.
     validate: bool = True
-    # False with `delete --cascade=orphan`.
     cascade: bool = True
+    """False with `delete --cascade=orphan`."""
     namespace: str = ""
+    """`-n`, or a sync's destination."""
     # `--context`, `--kubeconfig` or whatever else chose the cluster. Only equal contexts share objects.
     context: str = ""
     selector: str = ""
-    # `--all`.
+    """`-l`."""
     everything: bool = False
+    """`--all`."""
     prune: bool = False
-    # `--prune-allowlist` entries as typed: `core/v1/ConfigMap`.
+    """It deletes what it no longer sends."""
     prune_kinds: tuple[str, ...] = ()
+    """`--prune-allowlist` entries as typed: `core/v1/ConfigMap`."""
     applyset: str = ""
     # Fields that the tool leaves as the cluster has them.
     ignored: tuple[Ignored, ...] = ()
     # Argo CD's `CreateNamespace=true`.
     creates_namespace: bool = False
-    # The object is made once and never updated: Flux's `ssa: IfNotPresent`, or `get || create`.
     only_if_absent: bool = False
+    """The object is made once and never updated, as with `get || create`."""
     # Flux takes the fields of kubectl's managers for its own.
     takes_over: bool = False
     # Helm keeps the last manifest in its release, and writes no last-applied annotation.
     remembers_manifest: bool = False
-    # A Helm or Argo CD hook, which is made anew each time.
     hook: bool = False
+    """It is a hook, which is made anew at each deploy."""
     # `namespace` only fills in a missing one, as a context's does. kubectl's `-n` also refuses any other.
     default_namespace_only: bool = False
 

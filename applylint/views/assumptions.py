@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 
 class Assumption(Enum):
-    """A finding is at most a warning, or a note, where something that it assumes is not established."""
+    """What a finding takes to be true, and how grave it may be where that is not established."""
 
     SENT = auto()
     """Something sends the file. A warning in a folder that nothing is known to send."""

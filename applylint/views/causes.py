@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 
 class Cause(Enum):
-    """Of the findings about one field, only those whose cause no other's explains are shown."""
+    """Why a finding happens. Of those about one field, a finding is shown only if no other explains it."""
 
     INVALID = auto()
     """The server refuses a value."""
@@ -18,6 +18,8 @@ class Cause(Enum):
     """A field stays in the cluster after it has left the file."""
     PATCHED_AWAY = auto()
     """A patch swaps a list that it was meant to add to."""
+    CLEAR_TEXT = auto()
+    """A Secret's value is copied to where it is not masked."""
     IMMUTABLE = auto()
     """A field cannot change."""
     EXCLUSIVE = auto()
@@ -67,7 +69,7 @@ EXPLAINS: dict[Cause, set[Cause]] = {
     Cause.SHARED_KEY: {Cause.DROPPED, Cause.OVERWRITTEN, Cause.LEFTOVER, Cause.INVALID, Cause.EXCLUSIVE},
     Cause.DUPLICATE: {Cause.DROPPED, Cause.IMMUTABLE, Cause.EXCLUSIVE, Cause.LEFTOVER, Cause.COPIED_BY_SERVER},
     Cause.EXPORTED: {Cause.IMMUTABLE, Cause.INVALID, Cause.CONFLICT, Cause.OVERWRITTEN},
-    Cause.PLACEHOLDER: _LOST | {Cause.NO_ANNOTATION},
+    Cause.PLACEHOLDER: _LOST | {Cause.NO_ANNOTATION, Cause.CLEAR_TEXT},
     Cause.RECREATED: {Cause.REPLACED, Cause.IMMUTABLE, Cause.NO_ANNOTATION},
     Cause.LOAD_BALANCER_RESET: _LOST | {Cause.RECREATED, Cause.IMMUTABLE},
 }

@@ -288,8 +288,7 @@ class Change(ReleasedChange):
     @property
     def differences(self) -> list[Difference]:
         """What it changes in the live object, less the fields whose new value is unknown."""
-        found = self._simulation.differences
-        return [Difference(path, copied(before), copied(after), swapped) for path, before, after, swapped in found]
+        return [Difference._make(map(copied, difference)) for difference in self._simulation.differences]
 
     @property
     def leftovers(self) -> list[Field]:
@@ -327,8 +326,7 @@ class Change(ReleasedChange):
         """The patch that the command sends, or the kustomize patches that shaped the manifest."""
         if not (self._write.manifest.parent or self._write.step.patch):
             return []
-        found = patches_of(self._simulation)
-        return [Patched(copied(body), copied(before), copied(after), locate) for body, before, after, locate in found]
+        return [Patched._make(map(copied, patch)) for patch in patches_of(self._simulation)]
 
     @property
     def unsent_text(self) -> list[UnsentText]:

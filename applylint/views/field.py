@@ -7,7 +7,7 @@ from applylint.manifests import edits
 from applylint.model import MASK, lifecycle
 from applylint.paths import Json, Key, Path, get, has, overlap, same, spell
 from applylint.plan.authorship import Authorship
-from applylint.plan.differences import type_at
+from applylint.plan.differences import lost_names, type_at
 from applylint.plan.writes import Write
 from applylint.source import Location
 from applylint.views.copying import copied
@@ -49,6 +49,16 @@ class Field(ReleasedField):
     def child(self, *path: str | int | Key) -> "Field":
         """A field inside it."""
         return Field(self._change, self._authorship, (*self.path, *path))
+
+    def entry(self, name: str) -> "Field":
+        """The entry of this list that has a name."""
+        return self.child((("name", name),))
+
+    @property
+    def lost(self) -> list[str]:
+        """The names of the entries that the write takes out of this list, where the list's holder stays."""
+        simulation = self._authorship.simulation
+        return lost_names(simulation.before, simulation.after, self.path)
 
     @property
     def written(self) -> Json:
