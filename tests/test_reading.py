@@ -68,6 +68,11 @@ TEN = ["x"] * 10
 
 CASES = {
     **{f"scalar {text}": reads(f"\n  v: {text}", {"v": value}) for text, value in SCALARS.items()},
+    "block scalar": reads("|\n  one\n\n    two", "one\n\n  two\n"),
+    "block scalar that keeps its end": reads("\n  a: |+\n    one\n\n  b: 1", {"a": "one\n\n", "b": 1}),
+    "comment sign in a block scalar": reads("|-\n  # three", "# three"),
+    "plain scalar on two lines": reads("first\n  second", "first second"),
+    "quotes": reads("\n- \"y\" # c\n- 'it''s'", ["y", "it's"]),
     "infinity": refuses(".inf"),
     "not a number": refuses(".nan"),
     "duplicate key": reads("{a: {p: 1}, a: {q: 2}}", {"a": {"q": 2}}),

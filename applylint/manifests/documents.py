@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from applylint import limits
-from applylint.manifests import outline, scalars
+from applylint.manifests import scalars
 from applylint.manifests.faults import TOO_DEEP, TOO_MANY_ALIASES, Built, Quirk, YamlError
 from applylint.manifests.scalars import Dialect
 from applylint.paths import Json, Path, get, has, index_of
@@ -175,28 +175,17 @@ def _build(piece: str, dialect: Dialect) -> Built:
         raise YamlError("kubectl cannot read a `%` directive; delete the line", first)
     # Like kubectl's reader, which works line by line, end the last line.
     ended = piece + "\n" if piece[-1] != "\n" and dialect == "kubectl" else piece
-    try:
-        return Built(outline.read(ended, dialect, lambda part, depth: _fragment(part, dialect, depth)), [], len(piece))
-    except (outline.GiveUpError, YamlError):
-        return by_events(ended, dialect)
+    return _by_events(ended, dialect)
 
 
-def by_events(text: str, dialect: Dialect, depth: int = 0) -> Built:
-    """Read one document with the parser. Raises YamlError."""
+def _by_events(text: str, dialect: Dialect) -> Built:
     from applylint.manifests import events, values
 
     slash_escape = dialect == "kustomize" or _JSON_START.match(text) is not None
-    built = events.consume(text, lambda next_event: values.build(next_event, dialect, depth), slash_escape=slash_escape)
+    built = events.consume(text, lambda next_event: values.build(next_event, dialect), slash_escape=slash_escape)
     if built.end < len(text) and (rest := _skip(_IGNORABLE, text, built.end)) < len(text):
         built.quirks.append(Quirk("dropped-text", (), rest))
     return built
-
-
-def _fragment(text: str, dialect: Dialect, depth: int) -> Json:
-    built = by_events(text, dialect, depth)
-    if built.quirks or built.expansion:
-        raise outline.GiveUpError
-    return built.data
 
 
 def _json_stream(text: str, placer: Placer) -> list[Document | Broken]:

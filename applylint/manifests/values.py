@@ -54,8 +54,8 @@ class _Anchors:
             raise YamlError("kubectl refuses a document that is nearly all aliases (excessive aliasing)", 0)
 
 
-def build(next_event: NextEvent, dialect: scalars.Dialect, depth: int = 0) -> Built:
-    """Read the first document, as kubectl does. A fragment has the `depth` at which it lies."""
+def build(next_event: NextEvent, dialect: scalars.Dialect) -> Built:
+    """Read the first document, as kubectl does."""
     scalar, mapping_start, sequence_start = events.ScalarEvent, events.MappingStartEvent, events.SequenceStartEvent
     mapping_end, sequence_end = events.MappingEndEvent, events.SequenceEndEvent
     words, number_starts = scalars.WORDS[dialect], scalars.NUMBER_STARTS
@@ -101,7 +101,7 @@ def build(next_event: NextEvent, dialect: scalars.Dialect, depth: int = 0) -> Bu
                 holder, key = ({}, _NO_KEY) if kind is mapping_start else ([], _IN_LIST)
                 if event.anchor is not None:
                     anchors.values[event.anchor] = holder
-                if len(stack) + depth > limits.NESTING:
+                if len(stack) > limits.NESTING:
                     raise YamlError(TOO_DEEP, event.start_mark.index, limit=True)
                 continue
             elif kind is mapping_end or kind is sequence_end:
