@@ -39,9 +39,10 @@ def comments_in(source: Source) -> list[Comment]:
 
 def comments_at(place: Location) -> list[Comment]:
     """Those on the place's line, on its continued lines, and in the block of comments just above it."""
-    source, first = place.source, place.line
+    source = place.source
     if not comments_in(source):
         return []
+    first = place.line
     while first > 1 and source.line_text(first - 1).lstrip(" \t@").startswith(("#", "//")):
         first -= 1
     is_continued = "\\\n" in place.text.replace("\r", "")
@@ -50,6 +51,8 @@ def comments_at(place: Location) -> list[Comment]:
 
 
 def comments_in_document(place: Location) -> list[Comment]:
+    if not comments_in(place.source):
+        return []
     return _between(place.source, *place.source.document_span(place.start))
 
 

@@ -23,6 +23,10 @@ WORDS: dict[Dialect, dict[str, Json]] = {
 }
 WORDS["settings"] = WORDS["kubectl"]
 NUMBER_STARTS = frozenset("0123456789+-.")
+# With those of `.inf` and `.nan`. Quantities such as `100m` and `64Mi` end otherwise.
+_NUMBER_ENDS = frozenset("0123456789abcdefABCDEF._nN")
+# Nearly every number is one of these.
+_SMALL_DECIMAL = re.compile(r"[1-9][0-9]{0,17}")
 _INTEGER = re.compile(r"([-+]?)(?:0[xX]([0-9a-fA-F]+)|0[bB]([01]+)|0[oO]?([0-7]+)|(0|[1-9][0-9]*))")
 _RADIXES = {2: 16, 3: 2, 4: 8, 5: 10}
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
@@ -40,6 +44,10 @@ def plain(text: str, dialect: Dialect) -> Json:
 
 def number(text: str) -> Json:
     """The number that the text spells, or else the text."""
+    if text[-1] not in _NUMBER_ENDS:
+        return text
+    if _SMALL_DECIMAL.fullmatch(text):
+        return int(text)
     digits = text.replace("_", "")
     if len(digits) <= 66 and (match := _INTEGER.fullmatch(digits)) and match.lastindex:
         value = int(match[1] + match[match.lastindex], _RADIXES[match.lastindex])

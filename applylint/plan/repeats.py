@@ -1,6 +1,5 @@
 """List entries that share the key by which client-side apply merges them."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from applylint.model.fieldsets import entry_key
@@ -30,7 +29,7 @@ class Repeat(NamedTuple):
 
 def repeats_of(simulation: Simulation) -> list[Repeat]:
     root = simulation.write.schema.type
-    found = _repeats_in(simulation.write.manifest.data, root)
+    found = _repeats_in(simulation.write.manifest.abridged, root)
     if simulation.updates and simulation.before is not None:
         written = [(repeat.path, repeat.value) for repeat in found]
         live = _repeats_in(simulation.before, root)
@@ -42,25 +41,30 @@ def _repeats_in(data: Object, root: Type) -> list[Repeat]:
     return [repeat._replace(path=by_name(data, repeat.path)) for repeat in _in_struct(data, root, ())]
 
 
-def _in_struct(struct: Object, schema: Type, path: Path) -> Iterator[Repeat]:
+def _in_struct(struct: Object, schema: Type, path: Path) -> list[Repeat]:
+    found, fields = [], schema.fields
     for name, value in struct.items():
         if type(value) is dict:
-            if name != "metadata" and (field := schema.fields.get(name)) and field.shape == "struct":
-                yield from _in_struct(value, field, (*path, name))
-        elif type(value) is list and (field := schema.fields.get(name)) and field.merge_key:
-            yield from _in_list(value, field, (*path, name))
+            if name != "metadata" and (field := fields.get(name)) and field.shape == "struct":
+                found += _in_struct(value, field, (*path, name))
+        elif type(value) is list and (field := fields.get(name)) and field.merge_key:
+            found += _in_list(value, field, (*path, name))
+    return found
 
 
-def _in_list(listed: list[Json], schema: Type, path: Path) -> Iterator[Repeat]:
-    key, by_value = schema.merge_key, dict[str, list[int]]()
+def _in_list(listed: list[Json], schema: Type, path: Path) -> list[Repeat]:
+    found: list[Repeat] = []
+    by_value: dict[str, list[int]] = {}
+    key = schema.merge_key
     for position, entry in enumerate(listed):
         if type(entry) is not dict:
             continue
         if key in entry:
             by_value.setdefault(str(entry[key]), []).append(position)
         if schema.element and schema.element.name.endswith("Container"):
-            yield from _in_struct(entry, schema.element, (*path, position))
+            found += _in_struct(entry, schema.element, (*path, position))
     for positions in by_value.values():
         if len(positions) > 1:
             distinct = len({entry_key(listed[position], schema) for position in positions}) == len(positions)
-            yield Repeat(path, key, listed[positions[0]][key], positions, distinct)
+            found.append(Repeat(path, key, listed[positions[0]][key], positions, distinct))
+    return found
