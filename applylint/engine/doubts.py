@@ -105,7 +105,8 @@ def ceiling(finding: Finding, subject: Subject, *, of_change: bool) -> Severity 
     ceilings = [severity for is_in_doubt, severity in doubts if is_in_doubt(subject)]
     if subject.change is not None:
         manifest, path = write_of(subject.change).manifest, finding.field
-        is_scalar = has(manifest.data, *path) and not isinstance(get(manifest.data, *path), dict | list)
+        data = manifest.data_for(path) if path else manifest.abridged
+        is_scalar = has(data, *path) and not isinstance(get(data, *path), dict | list)
         if EVERYTHING in manifest.rewrites:
             ceilings.append(Severity.NOTE)
         elif is_scalar and is_rewritten(manifest, path):

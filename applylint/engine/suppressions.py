@@ -87,5 +87,5 @@ def _comments_for(finding: Reported) -> Iterator[Comment]:
 
 
 def _annotation_of(change: Change) -> Comment | None:
-    listed = text(write_of(change).manifest.data, *_ANNOTATION)
+    listed = text(write_of(change).manifest.abridged, *_ANNOTATION)
     return Comment(change.at(*_ANNOTATION), "ignore", comments.rule_names(listed), "") if listed else None

@@ -3,36 +3,40 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from functools import cached_property, partial
+from typing import Any, NamedTuple, TypeAlias
 
 from applylint import limits
-from applylint.manifests import scalars
+from applylint.manifests import events, nodes, scalars, values
+from applylint.manifests.deferred import LONG_DOCUMENT, Deferred, defer_schemas
 from applylint.manifests.faults import TOO_DEEP, TOO_MANY_ALIASES, Built, Quirk, YamlError
+from applylint.manifests.nodes import Node
 from applylint.manifests.scalars import Dialect
 from applylint.paths import Json, Path, get, has, index_of
 from applylint.source import Location, Source
 
-if TYPE_CHECKING:
-    from applylint.manifests.nodes import Node
-
 # Turns a span of the parsed text into a place in the file, which differs for a heredoc or an inline patch.
 Placer: TypeAlias = Callable[[int, int], Location]
+# What `defer_schemas` made of each long document of a file, by its offset. The dialects share it.
+_Splits: TypeAlias = dict[int, Deferred | None]
 
 _SEPARATOR = re.compile(r"\n---([^\n]*)")
 _IGNORABLE = re.compile(r"(?:\s+|#[^\r\n]*|\.\.\.(?=\s|\Z))*+")
 _JSON_START = re.compile(r'\s*\{\s*["}]')
-_LONG = 20_000
 _SPACE = re.compile(r"\s*")
 
 
 class Broken(NamedTuple):
-    """A document that cannot be read. `limit` says that the bound is ours and not kubectl's."""
+    """A document that cannot be read."""
 
     reason: str
+    """Why, in words that never quote its text."""
     location: Location
+    """Where reading fails."""
+    # The whole document.
     text: str
     limit: bool = False
+    """It passes one of applylint's limits, and kubectl may well read it."""
     # kubectl reads nothing after it in the file.
     ends_file: bool = False
 
@@ -41,17 +45,39 @@ class Document:
     """One document's data. Treat it as read-only: deploys and trees share it."""
 
     def __init__(
-        self, data: Json, text: str, offset: int, placer: Placer, syntax: Dialect | None, quirks: list[Quirk]
+        self,
+        built: Built,
+        text: str,
+        offset: int,
+        placer: Placer,
+        syntax: Dialect | None,
+        deferred: Deferred | None = None,
     ) -> None:
-        self.data, self.text, self.quirks = data, text, quirks
+        """With `deferred`, `built` comes from the abridged text."""
+        self.text, self.deferred = text, deferred
+        # The data, less any deferred schemas. Reading it parses nothing.
+        self.abridged = built.data
+        self._built, self._unparsed = built, deferred
         self._offset, self._placer = offset, placer
         # None stands for JSON.
         self.syntax = syntax
 
-    @cached_property
-    def root(self) -> "Node":
-        from applylint.manifests import events, nodes
+    @property
+    def data(self) -> Json:
+        return self._parsed().data
 
+    @property
+    def quirks(self) -> list[Quirk]:
+        """Where schemas are deferred, this parses them, and all quirks lie within them."""
+        return self._parsed().quirks
+
+    def _parsed(self) -> Built:
+        if self._unparsed is not None:
+            self._built, self._unparsed = _build_whole(self.text, self._unparsed, self.syntax), None
+        return self._built
+
+    @cached_property
+    def root(self) -> Node:
         if (dialect := self.syntax) is None:
             return nodes.from_json(self.text)
         return events.consume(self.text, lambda next_event: nodes.from_events(next_event, dialect))
@@ -59,15 +85,17 @@ class Document:
     @cached_property
     def _head(self) -> "Document | None":
         """For a long document such as a CRD: the part above `spec`, which is all that most findings point at."""
-        if len(self.text) < _LONG or self.syntax is None or self.quirks or (end := self.text.find("\nspec:")) < 0:
+        if len(self.text) < LONG_DOCUMENT or self.syntax is None or (end := self.text.find("\nspec:")) < 0:
+            return None
+        if not self.deferred and (self.quirks or "<<" in self.text[end:]):
             return None
         head = parse(self.text[: end + 1], self.place, self.syntax)
-        return head[0] if len(head) == 1 and isinstance(head[0], Document) and "<<" not in self.text[end:] else None
+        return head[0] if len(head) == 1 and isinstance(head[0], Document) else None
 
     def place(self, start: int, end: int) -> Location:
         return self._placer(self._offset + start, self._offset + end)
 
-    def trail(self, path: Path) -> "list[tuple[Node, tuple[int, int] | None]]":
+    def trail(self, path: Path) -> list[tuple[Node, tuple[int, int] | None]]:
         """The root, then each node on the way to a field with its key's span, as far as the path exists."""
         node, data = self.root, self.data
         trail: list[tuple[Node, tuple[int, int] | None]] = [(node, None)]
@@ -118,26 +146,34 @@ def lines_placer(text: str, host: Source, first_line: int) -> Placer:
 
 def read(source: Source, dialect: Dialect = "kubectl") -> list[Document | Broken]:
     """A file's documents, without the empty ones."""
-    if dialect not in source.parsed and source.text.count("\n") + source.text.count(",") > limits.FILE_PARTS:
+    if dialect not in source.parsed and _has_too_many_parts(source.text):
         reason = f"it has more lines and commas than the limit of {limits.FILE_PARTS:,}"
         source.parsed[dialect] = [Broken(reason, Location(Source(source.path, ""), 0, 0), "", limit=True)]
     elif dialect not in source.parsed:
-        source.parsed[dialect] = parse(source.text, lambda start, end: Location(source, start, end), dialect)
+        splits = source.parsed.setdefault(Deferred, {})
+        source.parsed[dialect] = parse(source.text, partial(Location, source), dialect, splits)
     documents: list[Document | Broken] = source.parsed[dialect]
     return documents
 
 
-def parse(text: str, placer: Placer, dialect: Dialect = "kubectl") -> list[Document | Broken]:
+def _has_too_many_parts(text: str) -> bool:
+    return len(text) > limits.FILE_PARTS and text.count("\n") + text.count(",") > limits.FILE_PARTS
+
+
+def parse(
+    text: str, placer: Placer, dialect: Dialect = "kubectl", splits: _Splits | None = None
+) -> list[Document | Broken]:
     if _JSON_START.match(text) and (documents := _json_stream(text, placer)):
         return documents
     documents = []
+    splits = {} if splits is None else splits
     expansion = 0
     for start, end, fault in _pieces(text):
         piece = text[start:end]
         try:
             if fault and dialect == "kubectl":
                 raise YamlError("kubectl allows only a comment after `---`", 0)
-            built = _build(piece, dialect)
+            built, deferred = _build_abridged(piece, start, dialect, splits) or (_build(piece, dialect), None)
             if (expansion := expansion + built.expansion) > limits.ALIAS_EXPANSION:
                 raise YamlError(TOO_MANY_ALIASES, 0, limit=True)
         except YamlError as error:
@@ -147,7 +183,7 @@ def parse(text: str, placer: Placer, dialect: Dialect = "kubectl") -> list[Docum
                 break
         else:
             if built.data is not None:
-                documents.append(Document(built.data, piece, start, placer, dialect, built.quirks))
+                documents.append(Document(built, piece, start, placer, dialect, deferred))
     return documents
 
 
@@ -167,6 +203,28 @@ def _skip(pattern: re.Pattern[str], text: str, start: int) -> int:
     return match.end() if match else start
 
 
+def _build_abridged(piece: str, start: int, dialect: Dialect, splits: _Splits) -> tuple[Built, Deferred] | None:
+    """A long CRD without its schemas. None for any other document, and where anything about it is unusual."""
+    if len(piece) < LONG_DOCUMENT:
+        return None
+    if start not in splits:
+        splits[start] = defer_schemas(piece)
+    if (deferred := splits[start]) is None:
+        return None
+    try:
+        built = _build(deferred.abridged_text, dialect)
+    except YamlError:
+        return None
+    return (built, deferred) if deferred.fits(built.data) and not built.quirks and not built.expansion else None
+
+
+def _build_whole(piece: str, deferred: Deferred, dialect: Dialect | None) -> Built:
+    """A CRD is often read both as a file and by kustomize. One parse serves both, unless it has a word like `yes`."""
+    if deferred.whole is None:
+        deferred.whole = _build(piece, "kubectl")
+    return _build(piece, dialect) if dialect == "kustomize" and deferred.whole.has_old_boolean else deferred.whole
+
+
 def _build(piece: str, dialect: Dialect) -> Built:
     first = _skip(_IGNORABLE, piece, 0)
     if first == len(piece):
@@ -174,13 +232,7 @@ def _build(piece: str, dialect: Dialect) -> Built:
     if piece[first] == "%":
         raise YamlError("kubectl cannot read a `%` directive; delete the line", first)
     # Like kubectl's reader, which works line by line, end the last line.
-    ended = piece + "\n" if piece[-1] != "\n" and dialect == "kubectl" else piece
-    return _by_events(ended, dialect)
-
-
-def _by_events(text: str, dialect: Dialect) -> Built:
-    from applylint.manifests import events, values
-
+    text = piece + "\n" if piece[-1] != "\n" and dialect == "kubectl" else piece
     slash_escape = dialect == "kustomize" or _JSON_START.match(text) is not None
     built = events.consume(text, lambda next_event: values.build(next_event, dialect), slash_escape=slash_escape)
     if built.end < len(text) and (rest := _skip(_IGNORABLE, text, built.end)) < len(text):
@@ -212,7 +264,8 @@ def _json_stream(text: str, placer: Placer) -> list[Document | Broken]:
         piece = text[start:end]
         if _too_deep(data):
             return [*documents, Broken(TOO_DEEP, placer(start, start + 1), piece, limit=True)]
-        documents.append(Document(data, piece, start, placer, None, _repeated_keys(piece) if repeated else []))
+        built = Built(data, _repeated_keys(piece) if repeated else [], len(piece))
+        documents.append(Document(built, piece, start, placer, None))
         start, repeated = _skip(_SPACE, text, end), False
     return documents
 
@@ -227,7 +280,7 @@ def _repeated_keys(piece: str) -> list[Quirk]:
 def _too_deep(data: Json) -> bool:
     level = [data]
     for _ in range(limits.NESTING):
-        inner = (each for outer in level for each in (outer.values() if type(outer) is dict else outer))
-        if not (level := [each for each in inner if type(each) is dict or type(each) is list]):
+        inner = (value for outer in level for value in (outer.values() if type(outer) is dict else outer))
+        if not (level := [value for value in inner if type(value) is dict or type(value) is list]):
             return False
     return True

@@ -2,14 +2,12 @@
 
 import json
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from applylint.manifests.manifest import Manifest
+from applylint.manifests.nodes import Node
 from applylint.paths import Path
 from applylint.source import Location
-
-if TYPE_CHECKING:
-    from applylint.manifests.nodes import Node
 
 
 class Splice(NamedTuple):
@@ -19,7 +17,7 @@ class Splice(NamedTuple):
     text: str
 
 
-def _own_nodes(manifest: Manifest, path: Path) -> "tuple[Node, Node, Location] | None":
+def _own_nodes(manifest: Manifest, path: Path) -> tuple[Node, Node, Location] | None:
     """A field's holder, its value and its whole span, if it stands in an editable file and shares no anchor."""
     version, path = manifest.writer(path)
     if version.edit is not None or version.document is None:
@@ -34,11 +32,11 @@ def _own_nodes(manifest: Manifest, path: Path) -> "tuple[Node, Node, Location] |
     return (trail[-2], trail[-1], location) if location.text.endswith(written) else None
 
 
-def _is_shared(node: "Node") -> bool:
+def _is_shared(node: Node) -> bool:
     return node.anchored or node.style == "*"
 
 
-def _lends(node: "Node") -> bool:
+def _lends(node: Node) -> bool:
     return node.anchored or (node.style != "*" and any(map(_lends, node.children.values())))
 
 
@@ -78,7 +76,7 @@ def delete(manifest: Manifest, path: Path) -> Splice | None:
 def spliced(content: str, splices: list[Splice]) -> str:
     """The text after splices that do not overlap."""
     parts, done = [], 0
-    for location, text in sorted(splices, key=lambda each: each.location.start):
+    for location, text in sorted(splices, key=lambda splice: splice.location.start):
         parts += [content[done : location.start], text]
         done = location.end
     return "".join([*parts, content[done:]])

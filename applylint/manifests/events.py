@@ -46,6 +46,17 @@ def consume(text: str, build: Callable[[NextEvent], T], *, slash_escape: bool = 
         raise _translate(error, text) from None
 
 
+def has_sound_syntax(content: bytes) -> bool:
+    """Whether the C parser takes it. That makes no events, and so is several times quicker than reading it."""
+    if CParser is None:
+        return False
+    try:
+        CParser(content).raw_parse()
+    except YAMLError:
+        return False
+    return True
+
+
 def _events(text: str) -> NextEvent:
     next_event: NextEvent
     if CParser is not None:

@@ -1,4 +1,4 @@
-"""What reading a document finds besides its data. Importing this loads no parser."""
+"""What reading a document finds besides its data."""
 
 from typing import Literal, NamedTuple
 
@@ -32,3 +32,5 @@ class Built(NamedTuple):
     end: int
     # What its aliases add.
     expansion: int = 0
+    # It has a word such as `yes` or `off`, which was read as a boolean as in YAML 1.1.
+    has_old_boolean: bool = False

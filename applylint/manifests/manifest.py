@@ -1,11 +1,12 @@
 """An object as it is sent, and the way back from any of its fields to the line that someone must edit."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from applylint.manifests.deferred import Deferred
 from applylint.manifests.documents import Document
 from applylint.manifests.origins import Edit, Origin, Written
-from applylint.paths import Json, Object, Path, by_name, get, has, same
+from applylint.paths import Json, Object, Path, by_name, get, has, overlap, same
 from applylint.source import Location
 from applylint.unknown import Rewrite
 
@@ -14,8 +15,11 @@ class Manifest:
     """One version of an object. Deploys share manifests, so nobody may change one or its `data`."""
 
     __slots__ = (
+        "_data",
+        "_load",
+        "abridged",
         "api_version",
-        "data",
+        "deferred",
         "document",
         "followed",
         "group",
@@ -35,8 +39,13 @@ class Manifest:
         parent: "Manifest | None" = None,
         rewrites: tuple[Rewrite, ...] = (),
         followed: bool = True,
+        load: Callable[[], Object] | None = None,
     ) -> None:
-        self.data, self.origin = data, origin
+        """With `load`, `data` lacks the schemas that its document defers, and `load` gives the whole object."""
+        # The data, less any deferred schemas. Reading it parses nothing.
+        self.abridged = data
+        self._data, self._load = data, load
+        self.origin = origin
         # The version before a patch or a transformer changed it.
         self.parent = parent
         # The steps on its way that may change it.
@@ -50,11 +59,31 @@ class Manifest:
             self.document, self.prefix = parent.document, parent.prefix
         elif isinstance(origin, Written):
             self.document, self.prefix = origin
+        # What `abridged` lacks. It stays the same once `data` has been parsed.
+        self.deferred: Deferred | None = self.document.deferred if load and self.document else None
         metadata = data.get("metadata")
         metadata = metadata if isinstance(metadata, dict) else {}
         self.api_version, self.kind = _word(data.get("apiVersion")), _word(data.get("kind"))
         self.group = self.api_version.rpartition("/")[0]
         self.name, self.namespace = _word(metadata.get("name")), _word(metadata.get("namespace"))
+
+    @property
+    def data(self) -> Object:
+        """The whole object."""
+        if self._load is not None:
+            self._data, self._load = self._load(), None
+        return self._data
+
+    def data_for(self, path: Path) -> Object:
+        """Data that is whole at this path. Deferred schemas are parsed only if the path leads to or into them."""
+        return self.data if self.deferred and overlap(path, ("spec", "versions")) else self.abridged
+
+    def has_same_data(self, other: "Manifest") -> bool:
+        mine, theirs = self.document, other.document
+        is_same_text = mine and theirs and mine.syntax == theirs.syntax and mine.text == theirs.text
+        if self.deferred and other.deferred and is_same_text:
+            return True
+        return same(self.data, other.data)
 
     @property
     def edit(self) -> Edit | None:
@@ -69,7 +98,8 @@ class Manifest:
         if not rewrites:
             return self
         combined = tuple(dict.fromkeys(self.rewrites + rewrites))
-        return Manifest(self.data, self.origin, self.parent, combined, self.followed)
+        load = (lambda: self.data) if self.deferred else None
+        return Manifest(self.abridged, self.origin, self.parent, combined, self.followed, load)
 
     def history(self) -> Iterator["Manifest"]:
         """This version and each earlier one, newest first."""

@@ -60,10 +60,10 @@ def from_events(next_event: NextEvent, dialect: scalars.Dialect) -> Node:
         else:
             for merged in reversed(child.children.values()) if 0 in child.children else [child]:
                 names = [name for name in merged.children if dialect != "kustomize" or name not in node.children]
-                for each in names:
+                for name in names:
                     # The text belongs to the anchor too, which an edit must know.
-                    merged.children[each].anchored = True
-                    node.children[each], node.keys[each] = merged.children[each], merged.keys[each]
+                    merged.children[name].anchored = True
+                    node.children[name], node.keys[name] = merged.children[name], merged.keys[name]
             return
         node.children[name], node.keys[name] = child, (key.start, key.end)
 

@@ -46,10 +46,10 @@ def _classify(source: Source) -> Contents:
     if "#@" in content and re.search(r"(?m)(?:^|\s)#@(?: |overlay|data)", content):
         return Contents([], [], "template")
     parsed = documents.read(source)
-    if parsed and isinstance(parsed[0], Document) and get(parsed[0].data, "applylint", "format"):
+    if parsed and isinstance(parsed[0], Document) and get(parsed[0].abridged, "applylint", "format"):
         return Contents([], [], "snapshot")
     contents = gather(parsed)
-    if any(_is_template(each.text) for each in contents.broken if not each.limit):
+    if any(_is_template(broken.text) for broken in contents.broken if not broken.limit):
         return Contents([], [], "template")
     return contents
 
@@ -59,29 +59,46 @@ def gather(parsed: list[Document | Broken]) -> Contents:
     manifests: list[Manifest] = []
     broken: list[Broken] = []
     strays: list[Broken] = []
-    for each in parsed:
-        if isinstance(each, Broken):
-            (broken if (each.limit and not each.text) or _has_header(each.text.replace("\0", "")) else strays).append(
-                each
-            )
-        elif isinstance(get(each.data, "items"), list) and text(each.data, "kind"):
-            _unpack(each, manifests, broken)
-        elif text(each.data, "apiVersion") and text(each.data, "kind"):
-            manifest = Manifest(each.data, Written(each))
+    for document in parsed:
+        if isinstance(document, Broken):
+            is_unread = document.limit and not document.text
+            if is_unread or _has_header(document.text.replace("\0", "")):
+                broken.append(document)
+            else:
+                strays.append(document)
+        elif isinstance(get(document.abridged, "items"), list) and text(document.abridged, "kind"):
+            _unpack(document, manifests, broken)
+        elif text(document.abridged, "apiVersion") and text(document.abridged, "kind"):
+            manifest = _manifest_in(document)
             if not _configures_a_tool(manifest):
                 manifests.append(manifest)
+        elif _is_nearly_an_object(document):
+            broken.append(_without_header(document))
         else:
-            lacks = [name for name in ("apiVersion", "kind") if not text(each.data, name)]
-            fault = Broken(f"the document has no `{'` or `'.join(lacks)}`", each.at(), each.text)
-            if "\xa0" in each.text:
-                fault = fault._replace(
-                    reason=f"{fault.reason}; it has no-break spaces (U+00A0), which are no spaces to YAML"
-                )
-            nearly = len(lacks) == 1 and text(each.data, "metadata", "name") and _is_well_known(each)
-            (broken if nearly else strays).append(fault)
+            strays.append(_without_header(document))
     if manifests or broken:
-        return Contents(manifests, sorted(broken + strays, key=lambda each: each.location.start))
+        return Contents(manifests, sorted(broken + strays, key=lambda fault: fault.location.start))
     return Contents([], [], "other")
+
+
+def _manifest_in(document: Document) -> Manifest:
+    return Manifest(document.abridged, Written(document), load=(lambda: document.data) if document.deferred else None)
+
+
+def _missing_header(document: Document) -> list[str]:
+    return [name for name in ("apiVersion", "kind") if not text(document.data, name)]
+
+
+def _is_nearly_an_object(document: Document) -> bool:
+    is_named = bool(text(document.data, "metadata", "name"))
+    return len(_missing_header(document)) == 1 and is_named and _is_well_known(document)
+
+
+def _without_header(document: Document) -> Broken:
+    reason = f"the document has no `{'` or `'.join(_missing_header(document))}`"
+    if "\xa0" in document.text:
+        reason += "; it has no-break spaces (U+00A0), which are no spaces to YAML"
+    return Broken(reason, document.at(), document.text)
 
 
 def _unpack(document: Document, manifests: list[Manifest], broken: list[Broken]) -> None:
@@ -100,9 +117,9 @@ def _unpack(document: Document, manifests: list[Manifest], broken: list[Broken])
 def _configures_a_tool(manifest: Manifest) -> bool:
     if _TOOL_GROUPS.match(manifest.api_version) or manifest.kind == "List":
         return True
-    if "metadata" not in manifest.data:
+    if "metadata" not in manifest.abridged:
         return manifest.document is not None and not _is_well_known(manifest.document)
-    return text(manifest.data, "metadata", "annotations", "config.kubernetes.io/local-config") == "true"
+    return text(manifest.abridged, "metadata", "annotations", "config.kubernetes.io/local-config") == "true"
 
 
 def _is_well_known(document: Document) -> bool:
@@ -147,6 +164,7 @@ def read_rendered(source: Source) -> Contents:
 
 def first_content(source: Source) -> Location | None:
     """Where a file's first document starts, if it has one."""
-    for each in documents.read(source):
-        return each.location if isinstance(each, Broken) else source.whole_line(each.at().line)
-    return None
+    if not (parsed := documents.read(source)):
+        return None
+    first = parsed[0]
+    return first.location if isinstance(first, Broken) else source.whole_line(first.at().line)

@@ -21,7 +21,7 @@ class Written(NamedTuple):
     prefix: Path = ()
 
     def locate(self, path: Path) -> Location:
-        is_written = path and has(self.document.data, *self.prefix, path[0])
+        is_written = path and has(self.document.abridged, *self.prefix, path[0])
         return self.document.at(*self.prefix, *(path if is_written else ("kind",)))
 
 

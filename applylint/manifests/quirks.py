@@ -6,6 +6,8 @@ from applylint.manifests.manifest import Manifest
 from applylint.paths import Json, Path
 from applylint.source import Location
 
+REPEATED_KEY = "a key is repeated, which kustomize refuses"
+
 
 class UnsentText(NamedTuple):
     """Text that kubectl's reader drops without a word."""

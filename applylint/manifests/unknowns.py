@@ -4,11 +4,9 @@ import re
 
 from applylint.files.tree import lies_under
 from applylint.manifests.manifest import Manifest
-from applylint.paths import Json, Path, get, has
-from applylint.unknown import BLANK, Rewrite, holds_unknown, marked
+from applylint.paths import Json, Object, Path, get, has
+from applylint.unknown import Rewrite, holds_unknown, marked
 
-# A value that SOPS or argocd-vault-plugin fills in. No other program gives these a meaning.
-_SEALED = re.compile(r"^ENC\[|<path:")
 # argocd-vault-plugin also fills in each `<name>` of an object that has this annotation.
 _VAULT_PATH = ("metadata", "annotations", "avp.kubernetes.io/path")
 # Many programs' blanks look like ordinary values. They only excuse a value that the server would refuse.
@@ -23,33 +21,50 @@ def with_unknowns(manifest: Manifest, *, followed: bool) -> Manifest:
 
     Where the way is not `followed` in full, that is also each string that looks like a blank.
     """
-    if has(manifest.data, *_VAULT_PATH):
+    if has(manifest.abridged, *_VAULT_PATH):
         manifest = manifest.rewritten_by((Rewrite(re.compile(r"<[^<>]+>")),))
 
     def is_filled_in(value: str, path: Path) -> bool:
-        if _SEALED.search(value) or (BLANK.search(value) and (not followed or is_rewritten(manifest, path))):
+        if _is_sealed(value) or (_has_blank(value) and (not followed or is_rewritten(manifest, path))):
             return True
         return any(
             rewrite.pattern and rewrite.pattern.search(value) and _reaches(rewrite, manifest, path)
             for rewrite in manifest.rewrites
         )
 
-    # Searching the text spares most manifests a walk.
+    def with_marks(data: Object, printed: str) -> Object:
+        # Searching the text spares most manifests a walk.
+        may_be_sealed = "ENC[" in printed or "<path:" in printed
+        has_blank = not followed and _has_blank(printed)
+        result: Object = marked(data, is_filled_in) if manifest.rewrites or may_be_sealed or has_blank else data
+        return result
+
     document = manifest.document
-    printed = document.text if document and not manifest.parent else repr(manifest.data)
-    may_be_sealed = "ENC[" in printed or "<path:" in printed
-    if manifest.rewrites or may_be_sealed or (not followed and BLANK.search(printed)):
-        data = marked(manifest.data, is_filled_in)
-    elif followed:
+    if document and manifest.deferred:
+        data = with_marks(manifest.abridged, manifest.deferred.abridged_text)
+        return Manifest(
+            data, manifest.origin, None, manifest.rewrites, followed, lambda: with_marks(manifest.data, document.text)
+        )
+    is_whole_document = not manifest.parent and not manifest.prefix
+    data = with_marks(manifest.data, document.text if document and is_whole_document else repr(manifest.data))
+    if followed and data is manifest.data:
         return manifest
-    else:
-        data = manifest.data
     return Manifest(data, manifest.origin, manifest.parent, manifest.rewrites, followed)
+
+
+def _is_sealed(value: str) -> bool:
+    """Whether SOPS or argocd-vault-plugin fills it in. No other program gives these signs a meaning."""
+    return value.startswith("ENC[") or "<path:" in value
+
+
+def _has_blank(text: str) -> bool:
+    """Whether it has what `unknown.BLANK` finds. On long text this is many times quicker."""
+    return "{" in text and ("${" in text or "{{" in text)
 
 
 def is_known(manifest: Manifest, path: Path) -> bool:
     """Whether a field, and all inside it, is sent just as it is written."""
-    return not (holds_unknown(get(manifest.data, *path)) or is_rewritten(manifest, path))
+    return not (holds_unknown(get(manifest.data_for(path), *path)) or is_rewritten(manifest, path))
 
 
 def may_be_blank(manifest: Manifest, path: Path, *, takes_capitals: bool) -> bool:

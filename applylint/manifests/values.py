@@ -1,6 +1,6 @@
 """Builds plain data from one YAML document's events. Places are left to `nodes`."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from ruamel.yaml import events
 
@@ -15,20 +15,28 @@ _MERGE: Any = object()
 _IN_LIST: Any = object()
 
 
+class _Measure(NamedTuple):
+    values: int
+    size: int
+    depth: int
+    # Kept so that its id stays its own.
+    measured: Json
+
+
 class _Anchors:
     """Resolves aliases, and counts what they would expand to, since every later walk pays for that."""
 
     def __init__(self) -> None:
         self.values: dict[str, Json] = {}
         self.expansion = self.expanded_values = 0
-        self._measures: dict[int, tuple[int, int, int, Json]] = {}
+        self._measures: dict[int, _Measure] = {}
 
     def follow(self, event: Any, open_containers: list[Json]) -> Json:
         offset = event.start_mark.index
         if event.anchor not in self.values:
             raise YamlError("an alias names no anchor in its own document; quote a value that starts with `*`", offset)
         value = self.values[event.anchor]
-        if isinstance(value, dict | list) and any(value is each for each in open_containers):
+        if isinstance(value, dict | list) and any(value is container for container in open_containers):
             raise YamlError("an anchor contains itself", offset)
         count, size, depth, _ = self.measure(value)
         self.expanded_values += count
@@ -39,18 +47,18 @@ class _Anchors:
             raise YamlError(TOO_MANY_ALIASES, offset, limit=True)
         return value
 
-    def measure(self, value: Json) -> tuple[int, int, int, Json]:
-        """The number of values, the size and the depth. The value is kept so that its id stays its own."""
+    def measure(self, value: Json) -> _Measure:
         if not isinstance(value, dict | list):
-            return 1, 1 + (len(value) if isinstance(value, str) else 0), 0, value
+            return _Measure(1, 1 + (len(value) if isinstance(value, str) else 0), 0, value)
         if id(value) not in self._measures:
-            parts = [self.measure(each) for each in ([*value, *value.values()] if isinstance(value, dict) else value)]
-            count, size = 1 + sum(part[0] for part in parts), 1 + sum(part[1] for part in parts)
-            self._measures[id(value)] = count, size, 1 + max((part[2] for part in parts), default=0), value
+            children = [*value, *value.values()] if isinstance(value, dict) else value
+            parts = [self.measure(child) for child in children]
+            count, size = 1 + sum(part.values for part in parts), 1 + sum(part.size for part in parts)
+            self._measures[id(value)] = _Measure(count, size, 1 + max((part.depth for part in parts), default=0), value)
         return self._measures[id(value)]
 
     def check_share(self, data: Json) -> None:
-        if self.expanded_values > 1000 and self.expanded_values > 0.99 * self.measure(data)[0]:
+        if self.expanded_values > 1000 and self.expanded_values > 0.99 * self.measure(data).values:
             raise YamlError("kubectl refuses a document that is nearly all aliases (excessive aliasing)", 0)
 
 
@@ -67,6 +75,7 @@ def build(next_event: NextEvent, dialect: scalars.Dialect) -> Built:
     key: Any = _IN_LIST
     key_event: Any = None
     value: Any
+    has_old_boolean = False
 
     def note(kind: Any, name: str) -> None:
         path = (*(len(outer) if step is _IN_LIST else step for outer, step, _ in stack[1:]), name)
@@ -86,6 +95,7 @@ def build(next_event: NextEvent, dialect: scalars.Dialect) -> Built:
                     value = scalars.tagged(value, str(event.ctag), dialect)
                 elif not event.style:
                     if value in words:
+                        has_old_boolean |= value not in scalars.WORDS["kustomize"]
                         value = words[value]
                     elif value[0] in number_starts:
                         value = scalars.number(value)
@@ -115,16 +125,16 @@ def build(next_event: NextEvent, dialect: scalars.Dialect) -> Built:
             elif key is _IN_LIST:
                 if holder is None:
                     anchors.check_share(value)
-                    return Built(value, quirks, event.end_mark.index, anchors.expansion)
+                    return Built(value, quirks, event.end_mark.index, anchors.expansion, has_old_boolean)
                 holder.append(value)
             elif key is _MERGE:
-                for name, each in _merged(value).items():
+                for name, field in _merged(value).items():
                     if name in holder and (id(holder), name) not in merged:
                         if dialect == "kustomize":
                             continue
-                        if not same(holder[name], each):
+                        if not same(holder[name], field):
                             note("merge-overrides", name)
-                    holder[name] = each
+                    holder[name] = field
                     merged.add((id(holder), name))
                 key = _NO_KEY
             else:
@@ -142,6 +152,6 @@ def build(next_event: NextEvent, dialect: scalars.Dialect) -> Built:
 
 def _merged(value: Json) -> dict[str, Json]:
     maps = value if isinstance(value, list) else [value]
-    if not all(isinstance(each, dict) for each in maps):
+    if not all(isinstance(source, dict) for source in maps):
         raise ValueError("`<<` takes a map or a list of maps")
-    return {name: field for each in reversed(maps) for name, field in each.items()}
+    return {name: field for source in reversed(maps) for name, field in source.items()}

@@ -96,7 +96,7 @@ class Authorship:
         for tool in TOOLS.values():
             if tool is self._write.tool or tool.reconciles != reconciles:
                 continue
-            is_copied = tool.reconciles and has(self._write.manifest.data, *tool.mark)
+            is_copied = tool.reconciles and has(self._write.manifest.abridged, *tool.mark)
             if manager := tool.manager_of(None if is_copied else self._prior.live, self.all_owners(())):
                 return manager
         return ""
@@ -104,7 +104,7 @@ class Authorship:
     @property
     def controlling_owner(self) -> str:
         """The object that controls the live one. A manifest that names an owner itself is meant to have one."""
-        if self._write.policy.remembers_manifest or get(self._write.manifest.data, "metadata", "ownerReferences"):
+        if self._write.policy.remembers_manifest or get(self._write.manifest.abridged, "metadata", "ownerReferences"):
             return ""
         for owner in entries(self._prior.live, "metadata", "ownerReferences"):
             if owner.get("controller") is True:

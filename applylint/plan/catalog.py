@@ -24,7 +24,7 @@ class Thinning(NamedTuple):
 class Catalog:
     def __init__(self, repository: Repository, snapshot_for: SnapshotFinder, thinning: Thinning) -> None:
         self.repository, self._snapshot_for, self._thinning = repository, snapshot_for, thinning
-        self._schemas = Schemas(repository.index)
+        self.schemas = Schemas(repository.index)
         self._deploys: dict[str, DeployWrites] = {}
         self._incomplete: dict[str, bool] = {}
 
@@ -32,7 +32,7 @@ class Catalog:
         if name not in self._deploys:
             spec = self.repository.deploys[name]
             rendered = [self.repository.index.renderers.render_step(step) for step in self._steps_to_read(spec)]
-            find_schema = partial(self._schemas.of, snapshot=self._snapshot_for(spec))
+            find_schema = partial(self.schemas.of, snapshot=self._snapshot_for(spec))
             self._deploys[name] = DeployWrites(spec, rendered, find_schema)
         return self._deploys[name]
 

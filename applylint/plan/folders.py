@@ -49,7 +49,7 @@ def _held_secrets(base: Repository, path: str) -> bool:
     """A file of manifests is judged by its objects. Only for any other file does its name count."""
     paths = files_of(base.tree, Files(path))
     if manifests := base.index.manifests_in(paths):
-        return any(is_secret(manifest.data) for manifest in manifests)
+        return any(is_secret(manifest.abridged) for manifest in manifests)
     return re.search(_NAMED_AS_SECRETS, path) is not None
 
 

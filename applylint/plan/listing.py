@@ -84,7 +84,7 @@ class DeployWrites:
             if identity.kind == "Namespace" and identity.name not in BUILT_IN_NAMESPACES:
                 makers[identity.context, identity.name].append(write)
             elif identity.kind == "CustomResourceDefinition":
-                makers[identity.context, defined_kind(write.manifest.data)].append(write)
+                makers[identity.context, defined_kind(write.manifest.abridged)].append(write)
         return makers
 
     def new_write(
@@ -187,7 +187,7 @@ def is_selected(policy: Policy, manifest: Manifest) -> bool | None:
     """Whether the policy's selector, if it has one, matches the object. None where that cannot be told."""
     if not policy.selector:
         return True
-    labels = mapping(manifest.data, "metadata", "labels")
+    labels = mapping(manifest.abridged, "metadata", "labels")
     rests_on_unknown = any(holds_unknown(label) and str(label[0]) in policy.selector for label in labels.items())
     return None if rests_on_unknown else selects(policy.selector, labels)
 

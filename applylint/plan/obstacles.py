@@ -24,6 +24,8 @@ class Surroundings(NamedTuple):
     kubernetes_version: str
     # The groups and kinds whose CRDs the deploy sends itself.
     own_kinds: Collection[tuple[str, str]]
+    # The groups and kinds of the custom resources that the run judges by a CRD.
+    judged_kinds: Collection[tuple[str, str]]
     # A StorageClass by its name, if it is known.
     storage_class: Callable[[str], Object | None]
 
@@ -32,7 +34,7 @@ def obstacle(write: Write, surroundings: Surroundings) -> Refusal | None:
     manifest, policy = write.manifest, write.policy
     if not write.schema.built_in and (refusal := _unserved_kind(write, surroundings)):
         return refusal
-    if not manifest.name and policy.verb != "create" and has(manifest.data, "metadata", "generateName"):
+    if not manifest.name and policy.verb != "create" and has(manifest.abridged, "metadata", "generateName"):
         return Refusal("no-name", ("metadata", "generateName"), f"`{policy.verb}` needs metadata.name")
     is_enforced = policy.namespace and not policy.default_namespace_only and not is_unknown(policy.namespace)
     if is_enforced and write.identity.namespace not in ("", policy.namespace):

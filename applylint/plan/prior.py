@@ -7,7 +7,7 @@ from applylint.model import fieldsets, ownership
 from applylint.model.annotation import last_applied
 from applylint.model.conversion import converted
 from applylint.model.ownership import Manager
-from applylint.paths import Object, get, put, same
+from applylint.paths import Object, get, put
 from applylint.plan.matching import Match
 from applylint.plan.writes import Write
 from applylint.snapshot.masking import unmasked
@@ -30,6 +30,7 @@ class Prior:
     def __init__(self, write: Write, lookup: Lookup | None, match: Match, base: Replay | None) -> None:
         self._write, self._base = write, base
         self._saved = lookup.saved if lookup else None
+        self.has_base = base is not None
         self.base_writes = match.writes or []
         self.level: Level = "none" if match.writes is None else "base"
         if lookup is not None:
@@ -106,7 +107,7 @@ class Prior:
 
 def _is_repeat(old: Write, new: Write) -> bool:
     return (
-        same(old.manifest.data, new.manifest.data)
+        old.manifest.has_same_data(new.manifest)
         and old.step.patch == new.step.patch
         and old.schema.definition == new.schema.definition
         and (old.step.mode_guessed or old.policy == new.policy)

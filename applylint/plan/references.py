@@ -25,4 +25,4 @@ def names_reached(index: Index, paths: Iterable[str]) -> set[str]:
     """The names and kinds that the objects in these files refer to."""
     holders = [path for path in paths if any(reference.sign in index.text(path) for reference in REFERENCES)]
     manifests = index.manifests_in(holders)
-    return {text(manifest.data, *reference.path) for manifest in manifests for reference in REFERENCES} - {""}
+    return {text(manifest.abridged, *reference.path) for manifest in manifests for reference in REFERENCES} - {""}

@@ -20,7 +20,7 @@ def defined_kind(data: Object) -> tuple[str, str]:
 
 def definitions_among(manifests: Iterable[Manifest]) -> dict[tuple[str, str], Manifest]:
     found = (manifest for manifest in manifests if manifest.kind == "CustomResourceDefinition")
-    return {defined_kind(manifest.data): manifest for manifest in found if entries(manifest.data, "spec", "versions")}
+    return {defined_kind(crd.abridged): crd for crd in found if entries(crd.abridged, "spec", "versions")}
 
 
 class Schemas:
@@ -30,6 +30,8 @@ class Schemas:
         self._index = index
         self._in_repository: dict[tuple[str, str], Manifest | None] = {}
         self._kinds: dict[tuple[str, str, Manifest | Saved], Kind] = {}
+        # The groups and kinds that a CRD has been found for.
+        self.judged_kinds: set[tuple[str, str]] = set()
 
     def of(self, manifest: Manifest, own: Manifest | None, snapshot: Snapshot | None) -> Kind:
         """The CRD is the deploy's `own`, or else the cluster's, or else the only one in the repository."""
@@ -41,6 +43,7 @@ class Schemas:
             return schema
         if (key := (manifest.api_version, manifest.kind, definition)) not in self._kinds:
             self._kinds[key] = kind_of(manifest.api_version, manifest.kind, definition.data)
+            self.judged_kinds.add((manifest.group, manifest.kind))
         return self._kinds[key]
 
     @cached_property
@@ -52,7 +55,7 @@ class Schemas:
             index = self._index
             paths = [path for path in self._files if manifest.group in index.text(path)]
             candidates = index.manifests_in(path for path in paths if manifest.kind in index.text(path))
-            found = [crd for crd in candidates if crd.kind == CRD[1] and _defines(crd.data, manifest)]
+            found = [crd for crd in candidates if crd.kind == CRD[1] and _defines(crd.abridged, manifest)]
             alike = found and all(same(crd.data.get("spec"), found[0].data.get("spec")) for crd in found)
             self._in_repository[key] = found[0] if alike else None
         return self._in_repository[key]

@@ -5,14 +5,16 @@ Properties are computed on first use, since most objects of a run need little of
 
 from functools import cached_property
 
+from applylint.manifests.quirks import unsent_text
 from applylint.manifests.unknowns import is_known, is_rewritten, may_be_blank
 from applylint.model import storage, verbs
-from applylint.model.annotation import LAST_APPLIED
+from applylint.model.annotation import ANNOTATIONS, ANNOTATIONS_LIMIT, LAST_APPLIED, annotated, annotations_size
 from applylint.model.refusal import Refusal
-from applylint.paths import Object, Path, get, has, overlap, put, same, text, without
+from applylint.paths import Object, Path, get, has, overlap, put, text, without
 from applylint.plan.differences import Difference, differences, type_at
 from applylint.plan.obstacles import Surroundings, obstacle, unexpandable
 from applylint.plan.prior import Prior
+from applylint.plan.schemas import defined_kind
 from applylint.plan.writes import Write
 from applylint.tools.ignored import ignored_paths, with_live_values
 from applylint.tools.kubectl import Kubectl
@@ -62,7 +64,7 @@ class Simulation:
         write, earlier = self.write, self.write.earlier
         if earlier is None:
             return self.prior.differs_from(self.siblings) and self.before is not None
-        is_repeat = earlier.policy == write.policy and same(earlier.manifest.data, write.manifest.data)
+        is_repeat = earlier.policy == write.policy and earlier.manifest.has_same_data(write.manifest)
         return not (is_repeat and write.step.patch is None) and self.before is not None
 
     @property
@@ -83,7 +85,18 @@ class Simulation:
         """Why the tool or the server says no. None rests on a value that is unknown."""
         if self.updates or not self.write.sends_manifest or self.prior.absent:
             return self.sent.refusals
-        return self._refusals_when_new()
+        refusals = self._refusals_of_long_crd()
+        return self._refusals_when_new() if refusals is None else refusals
+
+    @cached_property
+    def skips_schemas(self) -> bool:
+        """Whether it is a CRD whose deferred schemas go unchecked: nothing says that they changed or are in use."""
+        manifest, prior = self.write.manifest, self.prior
+        if not manifest.deferred or prior.level == "snapshot" or self.updates:
+            return False
+        if prior.has_base and (not prior.base_writes or prior.differs_from(self.siblings)):
+            return False
+        return defined_kind(manifest.abridged) not in self._surroundings.judged_kinds
 
     @cached_property
     def fresh(self) -> Object | None:
@@ -134,7 +147,7 @@ class Simulation:
         """The unknown fields that the server drops, where the deploy has switched validation off."""
         if self.write.policy.validate or self.write.policy.server_side:
             return []
-        found = storage.check_shape(self.write.body, self.write.schema)
+        found = storage.check_shape(self._checked_body, self.write.schema)
         return [refusal for refusal in found if refusal.cause == "unknown-field" and not self._is_doubtful(refusal)]
 
     def _run(self) -> Sent:
@@ -160,6 +173,27 @@ class Simulation:
         if self.earlier is None or not self.write.step.fallback:
             return False
         return self.earlier.write.step_index == self.write.step_index - 1 and self.earlier.after is not None
+
+    @property
+    def _checked_body(self) -> Object:
+        return self.write.as_sent(self.write.manifest.abridged) if self.skips_schemas else self.write.body
+
+    def _refusals_of_long_crd(self) -> tuple[Refusal, ...] | None:
+        """The refusals of a new CRD with deferred schemas that is sound but for its size. None for anything else."""
+        write, manifest, policy = self.write, self.write.manifest, self.write.policy
+        deferred = manifest.deferred
+        if deferred is None or write.named or "sops" in manifest.abridged or obstacle(write, self._surroundings):
+            return None
+        if verbs.preflight(self._checked_body, write.schema, server_side=policy.server_side, strict=policy.validate):
+            return None
+        if not writes_annotation(policy):
+            return ()
+        if not self.skips_schemas and unsent_text(manifest):
+            return None
+        room = ANNOTATIONS_LIMIT - annotations_size(annotated(write.as_sent(manifest.abridged)))
+        if deferred.least_added_bytes() > room:
+            return (Refusal("too-large", ANNOTATIONS, f"its annotations pass {ANNOTATIONS_LIMIT:,} bytes"),)
+        return () if deferred.most_added_bytes() <= room else None
 
     def _refusals_when_new(self) -> tuple[Refusal, ...]:
         """Why the manifest could not even be created. Most objects of a run need no more of the model than this."""
@@ -220,7 +254,7 @@ class Simulation:
 
     def _is_doubtful(self, refusal: Refusal) -> bool:
         """Whether a refusal rests on something that is unknown."""
-        if self.write.named or "sops" in self.write.manifest.data:
+        if self.write.named or "sops" in self.write.manifest.abridged:
             return True
         if refusal.cause == "too-large":
             return False

@@ -73,7 +73,7 @@ class Write:
     def name(self) -> str:
         """As in `Deployment/web`."""
         manifest = self.manifest
-        return f"{manifest.kind}/{manifest.name or text(manifest.data, 'metadata', 'generateName')}"
+        return f"{manifest.kind}/{manifest.name or text(manifest.abridged, 'metadata', 'generateName')}"
 
     @property
     def sends_manifest(self) -> bool:
@@ -98,14 +98,17 @@ class Write:
     def is_secret(self) -> bool:
         """Whether it holds a Secret's values, which a missing `---` can leave in an object of another kind."""
         document = self.manifest.document
-        return is_secret(self.manifest.data) or bool(
-            document and any(quirk.lost == "Secret" for quirk in document.quirks)
+        return is_secret(self.manifest.abridged) or bool(
+            document and not document.deferred and any(quirk.lost == "Secret" for quirk in document.quirks)
         )
 
     @cached_property
     def body(self) -> Object:
         """The manifest as the server gets it."""
-        data = self.tool.body(self.manifest.data)
+        return self.as_sent(self.manifest.data)
+
+    def as_sent(self, written: Object) -> Object:
+        data = self.tool.body(written)
         if not self.identity.namespace:
             body: Object = without(data, ("metadata", "namespace"))
             return body

@@ -52,7 +52,7 @@ def _words(version: Repository, changed: set[str], files: set[str], deploys: set
     words = names_reached(version.index, sorted(files))
     for manifest in version.index.manifests_in(sorted(changed)):
         words.add(manifest.name)
-        words.update(map(str, mapping(manifest.data, "spec", "selector", "matchLabels").values()))
+        words.update(map(str, mapping(manifest.abridged, "spec", "selector", "matchLabels").values()))
         if not kind_of(manifest.api_version, manifest.kind).built_in:
             words.add(manifest.kind)
     words.update(

@@ -40,7 +40,7 @@ class Flux(Tool):
     mark = ("metadata", "labels", f"{_PREFIX}name")
 
     def policy_for(self, policy: Policy, manifest: Manifest) -> Policy | None:
-        for name, value in (mapping(manifest.data, "metadata", "labels") | annotations_of(manifest)).items():
+        for name, value in (mapping(manifest.abridged, "metadata", "labels") | annotations_of(manifest)).items():
             if name.startswith(_PREFIX):
                 if (changes := _OPTIONS.get((name.removeprefix(_PREFIX), str(value).lower()), {})) is None:
                     return None

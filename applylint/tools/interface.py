@@ -82,7 +82,7 @@ def own_metadata(*pointers: str) -> tuple[Ignored, ...]:
 
 
 def annotations_of(manifest: Manifest) -> dict[str, str]:
-    return {name: str(value) for name, value in mapping(manifest.data, "metadata", "annotations").items()}
+    return {name: str(value) for name, value in mapping(manifest.abridged, "metadata", "annotations").items()}
 
 
 def as_hook(policy: Policy) -> Policy:

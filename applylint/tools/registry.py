@@ -27,7 +27,7 @@ ANNOTATION_PREFIXES = tuple(prefix for tool in TOOLS.values() for prefix in tool
 def guess_tool(manifests: Iterable[Manifest]) -> Tool | None:
     """The tool whose annotations these objects carry."""
     for manifest in manifests:
-        for name in mapping(manifest.data, "metadata", "annotations"):
+        for name in mapping(manifest.abridged, "metadata", "annotations"):
             if name.startswith(ANNOTATION_PREFIXES):
                 return next(tool for tool in TOOLS.values() if name.startswith(tool.annotation_prefixes))
     return None

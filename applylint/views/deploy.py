@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from applylint.manifests import edits
 from applylint.manifests.documents import Broken
-from applylint.manifests.quirks import UnsentText, unsent_text
+from applylint.manifests.quirks import REPEATED_KEY, UnsentText, unsent_text
 from applylint.model import lifecycle
 from applylint.model.lifecycle import ControllerField, Loss
 from applylint.model.refusal import Refusal
@@ -117,7 +117,7 @@ class Change(ReleasedChange):
     @property
     def loss(self) -> Loss | None:
         """What deleting it takes with it."""
-        return lifecycle.loss_of(self._write.manifest.data) if self.built_in else None
+        return lifecycle.loss_of(self._write.manifest.abridged) if self.built_in else None
 
     # How it is sent
 
@@ -252,7 +252,8 @@ class Change(ReleasedChange):
 
     def refused_for(self, *causes: str) -> list[Refusal]:
         """The refusals with these causes."""
-        return [refusal for refusal in self._simulation.refusals if refusal.cause in causes]
+        refusals = self._simulation.refusals
+        return [refusal for refusal in refusals if refusal.cause in causes] if refusals else []
 
     @property
     def overridden(self) -> tuple[Refusal, ...]:
@@ -303,7 +304,7 @@ class Change(ReleasedChange):
     @property
     def exported(self) -> list[Field]:
         """The fields of the manifest that only the server sets, such as `resourceVersion`."""
-        return [self.field(*path) for path in lifecycle.exported_paths(self._write.manifest.data)]
+        return [self.field(*path) for path in lifecycle.exported_paths(self._write.manifest.abridged)]
 
     @property
     def fixed_by_server(self) -> Field | None:
@@ -314,7 +315,7 @@ class Change(ReleasedChange):
     @property
     def controller_fields(self) -> list[ControllerField]:
         """The fields of the manifest that a controller fills in."""
-        return list(lifecycle.controller_fields(self._write.manifest.data))
+        return list(lifecycle.controller_fields(self._write.manifest.abridged))
 
     @property
     def repeats(self) -> list[Repeat]:
@@ -331,6 +332,8 @@ class Change(ReleasedChange):
     @property
     def unsent_text(self) -> list[UnsentText]:
         """What its document has, and kubectl's reader drops."""
+        if self._write.manifest.deferred and self._simulation.skips_schemas:
+            return []
         return [unsent._replace(lost=copied(unsent.lost)) for unsent in unsent_text(self._write.manifest)]
 
     # Other writes
@@ -524,7 +527,13 @@ class Command(ReleasedCommand):
     @property
     def build_failures(self) -> list[tuple[str, Location]]:
         """Why its kustomization cannot be built, and where."""
-        return list(self._step.rendered.failures)
+        failures = list(self._step.rendered.failures)
+        # A build does not look for repeated keys in deferred schemas.
+        for change in self._changes:
+            manifest = change._write.manifest
+            if manifest.deferred and manifest.document and manifest.document.syntax == "kustomize":
+                failures += [(REPEATED_KEY, unsent.location) for unsent in change.unsent_text]
+        return failures
 
     @property
     def missing_files(self) -> list[MissingFile]:

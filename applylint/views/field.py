@@ -63,12 +63,12 @@ class Field(ReleasedField):
     @property
     def written(self) -> Json:
         """Its value in the manifest."""
-        return copied(get(self._write.manifest.data, *self.path))
+        return copied(get(self._write.manifest.data_for(self.path), *self.path))
 
     @property
     def is_written(self) -> bool:
         """Whether the manifest has it, even as `null`."""
-        return has(self._write.manifest.data, *self.path)
+        return has(self._write.manifest.data_for(self.path), *self.path)
 
     @property
     def before(self) -> Json:
@@ -94,7 +94,7 @@ class Field(ReleasedField):
     def previous_location(self) -> Location | None:
         """Where the base wrote it."""
         old = self._authorship.simulation.prior.base_write
-        return old.manifest.at(*self.path) if old and has(old.manifest.data, *self.path) else None
+        return old.manifest.at(*self.path) if old and has(old.manifest.data_for(self.path), *self.path) else None
 
     @property
     def known(self) -> bool:

@@ -1,6 +1,7 @@
 """What kustomize does once, after the outermost kustomization."""
 
 from applylint.manifests.manifest import Manifest
+from applylint.manifests.quirks import REPEATED_KEY
 from applylint.paths import get, has, put, same, without
 from applylint.render.kustomize.configuration import Configuration
 from applylint.render.kustomize.generators import add_hash
@@ -30,7 +31,7 @@ def finish(state: BuildState, configuration: Configuration, root: Setting | None
         manifest = resource.manifest
         if not manifest.kind or not (manifest.name or manifest.kind.endswith("List")):
             state.fault("a patch leaves an object without its kind or name", manifest.at("metadata", "name"))
-        elif get(manifest.data, *_ANNOTATIONS, "config.kubernetes.io/local-config") in (None, "false"):
+        elif get(manifest.abridged, *_ANNOTATIONS, "config.kubernetes.io/local-config") in (None, "false"):
             _refuse_repeated_keys(state, manifest)
             state.add(resource, manifest.at)
     resources, notes = list(state.pool), state.notes
@@ -52,18 +53,19 @@ def _was_merged(manifest: Manifest) -> bool:
 
 def _clean_annotations(state: BuildState, resource: Resource) -> None:
     """Remove kustomize's internal annotations. As it does so, it turns the others into strings and drops `{}`."""
-    data = resource.manifest.data
-    if has(data, *_ANNOTATIONS):
+    if has(resource.manifest.abridged, *_ANNOTATIONS):
         pairs = {
             key: text for key, text in as_strings(resource.manifest, *_ANNOTATIONS).items() if key not in _INTERNAL
         }
-        if not pairs or not same(pairs, get(data, *_ANNOTATIONS)):
+        if not pairs or not same(pairs, get(resource.manifest.abridged, *_ANNOTATIONS)):
+            data = resource.manifest.data
             state.transform(resource, put(data, _ANNOTATIONS, pairs) if pairs else without(data, _ANNOTATIONS))
 
 
 def _refuse_repeated_keys(state: BuildState, manifest: Manifest) -> None:
     document, depth = manifest.document, len(manifest.prefix)
-    if document is None:
+    # The plan looks into deferred schemas, since only it knows whether they have changed.
+    if document is None or (manifest.deferred and document.syntax == "kustomize"):
         return
     for quirk in document.quirks:
         path = quirk.path[depth:]
@@ -71,6 +73,6 @@ def _refuse_repeated_keys(state: BuildState, manifest: Manifest) -> None:
             continue
         place = document.place(quirk.offset, quirk.offset + len(str(quirk.path[-1])))
         if manifest.parent is None:
-            state.fault("a key is repeated, which kustomize refuses", place)
+            state.fault(REPEATED_KEY, place)
         else:
             state.skip("a key is repeated, which kustomize refuses unless a patch replaces what holds it", place)

@@ -36,6 +36,8 @@ class References:
             if (kind := (original.group, original.version, original.kind)) not in by_kind:
                 by_kind[kind] = [(target, spec) for target, spec in self._specs if spec.gvk.selects(original)]
             with self._state.attempt(referrer.manifest.at):
+                if not by_kind[kind]:
+                    continue
                 data = referrer.manifest.data
                 for target, spec in by_kind[kind]:
                     data = visit(data, spec, partial(self._follow, referrer, target), may_create=False)

@@ -7,6 +7,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 
 from applylint.manifests import scalars
 from applylint.manifests.documents import Document
@@ -54,10 +55,16 @@ def manifests_in(documents: Iterator[Document], *, patches: bool = False) -> Ite
         else:
             yield manifest
 
-    for document in documents:
+    def printed(document: Document) -> Json:
         rewritten = document.syntax is not None and _may_be_rewritten(document.text)
-        data = _printed(document.data, document.root, (), False, patches) if rewritten else document.data
-        yield from take(data, document, ())
+        return _printed(document.data, document.root, (), False, patches) if rewritten else document.data
+
+    for document in documents:
+        deferred = document.deferred
+        if deferred and get(document.abridged, "metadata", "name") and not _may_be_rewritten(deferred.abridged_text):
+            yield Manifest(document.abridged, Written(document), load=partial(printed, document))
+        else:
+            yield from take(printed(document), document, ())
     while lists:
         yield from take(*lists.popleft())
 
@@ -108,7 +115,7 @@ def _timestamp(text: str) -> str:
 
 def spelled(manifest: Manifest, path: Path) -> str:
     """A scalar's own text: `1.10` and not `1.1`."""
-    value = get(manifest.data, *path)
+    value = get(manifest.data_for(path), *path)
     if isinstance(value, str | dict | list):
         return scalar_text(value)
     writer, _ = manifest.writer(path)
@@ -124,7 +131,7 @@ def spelled(manifest: Manifest, path: Path) -> str:
 
 def as_strings(manifest: Manifest, *path: str) -> dict[str, str]:
     """A map after kustomize has read it as text and written it back."""
-    found = get(manifest.data, *path)
+    found = get(manifest.data_for(path), *path)
     return {key: spelled(manifest, (*path, key)) for key in found} if isinstance(found, dict) else {}
 
 

@@ -43,7 +43,7 @@ class Selector:
 
     def fits_metadata(self, resource: Resource) -> bool:
         for field, requirement in self.requirements:
-            pairs, key = mapping(resource.manifest.data, "metadata", field), requirement.key
+            pairs, key = mapping(resource.manifest.abridged, "metadata", field), requirement.key
             if not requirement.is_met_by({key: scalar_text(pairs[key])} if key in pairs else {}):
                 return False
         return True
