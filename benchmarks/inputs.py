@@ -28,14 +28,14 @@ def as_yaml(value: Any, indent: str = "") -> Iterator[str]:
             lines = list(as_yaml(item, indent + "  ")) if isinstance(item, dict) else [_scalar(item)]
             yield from (f"{indent}- {lines[0].lstrip()}", *lines[1:])
         return
-    for key, each in sorted(value.items()):
-        if each and isinstance(each, dict | list):
+    for key, child in sorted(value.items()):
+        if child and isinstance(child, dict | list):
             yield f"{indent}{key}:"
-            yield from as_yaml(each, indent + "  " * isinstance(each, dict))
-        elif isinstance(each, str) and each.endswith("\n"):
-            yield from (f"{indent}{key}: |", f"{indent}  {each.rstrip()}")
+            yield from as_yaml(child, indent + "  " * isinstance(child, dict))
+        elif isinstance(child, str) and child.endswith("\n"):
+            yield from (f"{indent}{key}: |", f"{indent}  {child.rstrip()}")
         else:
-            yield f"{indent}{key}: {_scalar(each)}"
+            yield f"{indent}{key}: {_scalar(child)}"
 
 
 def _scalar(value: Any) -> str:
@@ -43,7 +43,7 @@ def _scalar(value: Any) -> str:
 
 
 def documents(objects: list[Object]) -> str:
-    return "---\n".join("".join(f"{line}\n" for line in as_yaml(each)) for each in objects)
+    return "---\n".join("".join(f"{line}\n" for line in as_yaml(data)) for data in objects)
 
 
 def app() -> list[Object]:
@@ -76,7 +76,7 @@ def app() -> list[Object]:
 def _fields(value: Any) -> Object:
     """The `fieldsV1` of a manager that wrote all of this."""
     if isinstance(value, dict):
-        return {f"f:{key}": _fields(each) for key, each in value.items()}
+        return {f"f:{key}": _fields(child) for key, child in value.items()}
     owned: Object = {}
     for item in value if isinstance(value, list) and isinstance(value[0], dict) else ():
         key = next(key for key in ("containerPort", "port", "type", "name") if key in item)
@@ -108,7 +108,7 @@ def live(manifest: Object) -> Object:
     if data["kind"] == "Service":
         data["spec"] |= {"internalTrafficPolicy": "Cluster", "sessionAffinity": "None", "type": "ClusterIP"}
         data["spec"]["ports"][0]["protocol"] = "TCP"
-    owned = _fields({key: each for key, each in data.items() if key in ("spec", "data")})
+    owned = _fields({key: child for key, child in data.items() if key in ("spec", "data")})
     owned["f:metadata"] = _fields({key: metadata[key] for key in ("annotations", "labels")})
     entry = {"apiVersion": data["apiVersion"], "fieldsType": "FieldsV1", "operation": "Update", "time": time}
     managers = [entry | {"manager": "kubectl-client-side-apply", "fieldsV1": owned}]

@@ -81,7 +81,7 @@ class Benchmark:
         return folder
 
     def measure(self, *commands: Command) -> list[Cost]:
-        rounds = [[run_once(each) for each in commands] for _ in range(self.flags.rounds)]
+        rounds = [[run_once(command) for command in commands] for _ in range(self.flags.rounds)]
         costs = [Cost(*map(statistics.median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
         for command, cost in zip(commands, costs, strict=True):
             print(f"  {command.label:44}{cost.seconds:8.3f} s{cost.megabytes:7.0f} MB")
@@ -116,17 +116,17 @@ class Benchmark:
         return self.make("one-file", lambda folder: inputs.copies(folder, 1, self.flags.corpus))
 
     def one_file(self) -> None:
-        self.judge("applylint / yamllint", self.against_peers(self.single(), "k8s/app00000.yaml"), "at most", 2)
+        self.judge("applylint / yamllint", self.against_peers(self.single(), "k8s/app00000.yaml"), "at most", 1.5)
 
     def copies(self) -> None:
         folder = self.make("copies", lambda folder: inputs.copies(folder, self.size(1000), self.flags.corpus))
         self.judge(
-            f"yamllint / applylint, {self.size(1000):,} files", 1 / self.against_peers(folder, "."), "at least", 10
+            f"yamllint / applylint, {self.size(1000):,} files", 1 / self.against_peers(folder, "."), "at least", 12
         )
 
     def kube_prometheus(self) -> None:
         folder = self.make("kube-prometheus", lambda folder: inputs.operator(folder, self.size(20), self.flags.corpus))
-        self.judge("yamllint / applylint", 1 / self.against_peers(folder, "."), "at least", 20)
+        self.judge("yamllint / applylint", 1 / self.against_peers(folder, "."), "at least", 25)
 
     def compare_sizes(self, small: Command, large: Command) -> None:
         before, after = self.measure(small, large)
@@ -163,7 +163,7 @@ class Benchmark:
 
     def memory(self) -> None:
         costs = self.measure(*(self.with_snapshot(10 * self.thousand_objects(), form) for form in ("yaml", "json")))
-        self.judge("peak memory, in MB", max(each.megabytes for each in costs), "at most", 1000)
+        self.judge("peak memory, in MB", max(cost.megabytes for cost in costs), "at most", 1000)
 
 
 ROWS: dict[str, Callable[[Benchmark], None]] = {
@@ -202,7 +202,7 @@ def main() -> int:
     rows = [name for name in ROWS if name.startswith(tuple(flags.only or [""]))]
     if not rows or flags.rounds < 1:
         parser.error("nothing to run: see --only and --rounds")
-    if flags.corpus and not all((flags.corpus / each).exists() for each in (inputs.ONE_FILE, "kube-prometheus")):
+    if flags.corpus and not all((flags.corpus / name).exists() for name in (inputs.ONE_FILE, "kube-prometheus")):
         parser.error(f"{flags.corpus} must hold {inputs.ONE_FILE} and kube-prometheus")
     compile_bytecode()
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores")
