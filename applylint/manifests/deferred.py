@@ -25,13 +25,8 @@ _STAND_IN_TEXT = " {description: (deferred)}"
 # nothing, but is ordinary text inside a scalar. With `@` in their place, a text parses only if it has none of those.
 _WITHOUT_INDICATORS = bytes.maketrans(b"*&!{[?<~", b"@" * 8)
 # What else the parser takes and kubectl may not: infinity, NaN, a null as a key, and nesting near the limit.
-# Each pattern starts with fixed text, which makes several searches much quicker than one for all.
-_SUSPECTS = (
-    rb"\.(?:inf|Inf|INF|nan|NaN|NAN)[\s:]",
-    rb"ull(?<=[Nn]ull)\s*:",
-    rb"NULL\s*:",
-    rb"-[ \t]+-[ \t]",
-    rb"\n {%d}" % (limits.NESTING // 2 - 10),
+_SUSPECT = rb"\.(?:inf|Inf|INF|nan|NaN|NAN)[\s:]|(?:null|Null|NULL)\s*:|-[ \t]+-[ \t]|\n {%d}" % (
+    limits.NESTING // 2 - 10
 )
 _SUBSTITUTES = (
     # Generators write empty collections in flow style.
@@ -76,9 +71,9 @@ class Deferred:
 
 
 def _least_bytes(schema: bytes) -> int:
-    visible = len(schema.translate(None, b" \t\n'"))
+    visible = schema.translate(None, b" \t\n'")
     # The longest escape has ten characters.
-    return visible - sum(map(len, _COMMENT.findall(schema))) - 10 * schema.count(b"\\")
+    return len(visible) - sum(map(len, _COMMENT.findall(schema))) - 10 * visible.count(b"\\")
 
 
 def _most_bytes(schema: bytes) -> int:
@@ -118,7 +113,10 @@ def _schema_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def _is_plain(schema: bytes) -> bool:
     """Whether it is sound YAML in block style, with nothing in it that kubectl could refuse."""
-    if schema.isspace() or any(re.search(suspect, schema) for suspect in _SUSPECTS):
+    # RE2 searches for several things at once much faster than `re`.
+    import re2  # type: ignore[import-untyped]
+
+    if schema.isspace() or re2.search(_SUSPECT, schema):
         return False
     simplified = schema
     for pattern, replacement in _SUBSTITUTES:

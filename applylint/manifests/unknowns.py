@@ -32,11 +32,11 @@ def with_unknowns(manifest: Manifest, *, followed: bool) -> Manifest:
             for rewrite in manifest.rewrites
         )
 
-    def with_marks(data: Object, printed: str) -> Object:
-        # Searching the text spares most manifests a walk.
-        may_be_sealed = "ENC[" in printed or "<path:" in printed
-        has_blank = not followed and _has_blank(printed)
-        result: Object = marked(data, is_filled_in) if manifest.rewrites or may_be_sealed or has_blank else data
+    def with_marks(data: Object, printed: str | None) -> Object:
+        """Searching the data in `printed` form spares most manifests a walk."""
+        if printed is not None and not manifest.rewrites and not _may_hold_unknown(printed, followed=followed):
+            return data
+        result: Object = marked(data, is_filled_in)
         return result
 
     document = manifest.document
@@ -45,11 +45,18 @@ def with_unknowns(manifest: Manifest, *, followed: bool) -> Manifest:
         return Manifest(
             data, manifest.origin, None, manifest.rewrites, followed, lambda: with_marks(manifest.data, document.text)
         )
-    is_whole_document = not manifest.parent and not manifest.prefix
-    data = with_marks(manifest.data, document.text if document and is_whole_document else repr(manifest.data))
+    if manifest.prefix:
+        # The items of a List share one text, which may be very long.
+        data = with_marks(manifest.data, None)
+    else:
+        data = with_marks(manifest.data, document.text if document and not manifest.parent else repr(manifest.data))
     if followed and data is manifest.data:
         return manifest
     return Manifest(data, manifest.origin, manifest.parent, manifest.rewrites, followed)
+
+
+def _may_hold_unknown(printed: str, *, followed: bool) -> bool:
+    return "ENC[" in printed or "<path:" in printed or (not followed and _has_blank(printed))
 
 
 def _is_sealed(value: str) -> bool:
