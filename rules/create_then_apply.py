@@ -46,6 +46,8 @@ def create_then_apply(change: Change) -> Iterator[Finding]:
         return
     erasers = (other for other in change.writers if _erases_annotation(other) and not _deleted_between(other, change))
     eraser, is_unannotated = next(erasers, None), change.updates and change.lacks_annotation
+    if eraser is None and not is_unannotated:
+        return
     repair = f"`{change.advise('record-last-applied')}`, with the file as it was last deployed"
     if is_unannotated and (kept := change.leftovers):
         yield Finding(

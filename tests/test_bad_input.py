@@ -50,7 +50,7 @@ def test_manifests_past_a_limit(project):
         "unclosed.yaml": (f"{HEAD}spec: {'{a: ' * 200_000}", "deeper"),
         "block.yaml": (HEAD + "".join(f"{' ' * level}a:\n" for level in range(deep)), "deeper"),
         "dashes.yaml": (f"{HEAD}spec:\n{'- ' * 200_000}a", "deeper"),
-        "pure-parser.yaml": (f"{HEAD}a: [b:1]\nspec: {'[' * 5000}{']' * 5000}", "deeper"),
+        "after-a-colon.yaml": (f"{HEAD}a: [b:1]\nspec: {'[' * 5000}{']' * 5000}", "deeper"),
         "deep.json": (f"{JSON_HEAD}{'[' * deep}{']' * deep}}}", "deeper"),
         "deeper.json": (f"{JSON_HEAD}{'[' * 200_000}{']' * 200_000}}}", "deeper"),
         "alias-depth.yaml": (doubling(f"{HEAD}a0: &a0 []\n", "a{n}: &a{n} [*a{m}]\n", 1000), "deeper"),

@@ -1,25 +1,17 @@
-"""ruamel.yaml's parsers as sources of events. Composing with the C parser would crash on deep nesting."""
+"""libyaml's parser, through PyYAML, as a source of events. Composing with it would crash on deep nesting."""
 
 import re
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
+from yaml import CollectionEndEvent, ScalarEvent, YAMLError
+from yaml._yaml import CParser
 
-from applylint.manifests.faults import YamlError
-
-try:
-    from _ruamel_yaml import CParser  # type: ignore[import-not-found, import-untyped, unused-ignore]
-except ImportError:
-    CParser = None
+from applylint.manifests.faults import TOO_DEEP, YamlError
 
 NextEvent: TypeAlias = Callable[[], Any]
 T = TypeVar("T")
 
-# The pure parser refuses a tab after a colon, which kubectl accepts.
-_TAB_AFTER_COLON = r"(?m)^([ -]*[\w./\"'-]+:)( *\t[ \t]*)"
-_INNER_COLON = r"""(?<![\s"'\[\]{},]):(?=[^\s,\[\]{}])"""
 _REASONS = {
     "found character that cannot start any token": "a tab, `@`, `%` or a backtick cannot start a value or indent one",
     "mapping values are not allowed in this context": "a `: ` where none can be: check the indentation, or add quotes",
@@ -33,23 +25,16 @@ _REASONS = {
 def consume(text: str, build: Callable[[NextEvent], T], *, slash_escape: bool = True) -> T:
     """Feed the text's events to `build`. kubectl lacks the `slash_escape`, `\\/`. Raises YamlError."""
     try:
-        try:
-            return build(_checked(_events(text), text) if not slash_escape and "\\/" in text else _events(text))
-        except YAMLError as error:
-            if getattr(error, "problem", "") != "found unexpected ':'":
-                raise
-        # The C parser refuses `[nginx:1.2]`, which kubectl accepts, so such colons get a stand-in.
-        stand_in = next(sign for sign in map(chr, range(0xF0000, 0x10FFFE)) if sign not in text)
-        next_event = _events(re.sub(_INNER_COLON, stand_in, text))
-        return build(_restored(next_event if slash_escape else _checked(next_event, text), stand_in))
+        next_event: NextEvent = CParser(text).get_event
+        if not slash_escape and "\\/" in text:
+            next_event = _without_slash_escapes(next_event, text)
+        return build(_without_question_marks(next_event) if "?" in text else next_event)
     except YAMLError as error:
         raise _translate(error, text) from None
 
 
 def has_sound_syntax(content: bytes) -> bool:
-    """Whether the C parser takes it. That makes no events, and so is several times quicker than reading it."""
-    if CParser is None:
-        return False
+    """Whether the parser takes it. That makes no events, and so is several times quicker than reading it."""
     try:
         CParser(content).raw_parse()
     except YAMLError:
@@ -57,31 +42,30 @@ def has_sound_syntax(content: bytes) -> bool:
     return True
 
 
-def _events(text: str) -> NextEvent:
-    next_event: NextEvent
-    if CParser is not None:
-        next_event = CParser(text).get_event
-    else:
-        spaced = re.sub(_TAB_AFTER_COLON, lambda match: match[1] + " " * len(match[2]), text)
-        next_event = iter(YAML(typ="safe", pure=True).parse(spaced)).__next__
-    return next_event
-
-
-def _restored(next_event: NextEvent, stand_in: str) -> NextEvent:
-    def restored() -> Any:
-        if hasattr(event := next_event(), "value"):
-            event.value = event.value.replace(stand_in, ":")
-        return event
-
-    return restored
-
-
-def _checked(next_event: NextEvent, text: str) -> NextEvent:
+def _without_slash_escapes(next_event: NextEvent, text: str) -> NextEvent:
     def checked() -> Any:
         if getattr(event := next_event(), "style", None) == '"':
             for escape in re.compile(r"\\.").finditer(text, event.start_mark.index, event.end_mark.index):
                 if escape[0] == "\\/":
                     raise YamlError("kubectl knows no escape `\\/` in YAML; write `/`", escape.start())
+        return event
+
+    return checked
+
+
+def _without_question_marks(next_event: NextEvent) -> NextEvent:
+    """kubectl's parser is an older libyaml's, which refuses `[http://a/b?c=1]`."""
+    depth = 0
+
+    def checked() -> Any:
+        nonlocal depth
+        if type(event := next_event()) is ScalarEvent:
+            if depth and not event.style and "?" in event.value:
+                raise YamlError("inside `[]` or `{}`, a value with `?` needs quotes", event.start_mark.index or 0)
+        elif depth and isinstance(event, CollectionEndEvent):
+            depth -= 1
+        elif getattr(event, "flow_style", False):
+            depth += 1
         return event
 
     return checked
@@ -94,6 +78,8 @@ def _translate(error: Any, text: str) -> YamlError:
             return YamlError("it looks like UTF-16 without a byte order mark, which kubectl cannot read", 0)
         return YamlError("control characters are not allowed", found.start() if found else 0)
     problem = error.problem or "the syntax is wrong"
+    if "nesting depth" in problem:
+        return YamlError(TOO_DEEP, error.problem_mark.index, limit=True)
     starts_earlier = problem in ("could not find expected ':'", "found unexpected end of stream") or (
         "flow" in (error.context or "") or "quoted" in (error.context or "")
     )

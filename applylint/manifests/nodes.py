@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ruamel.yaml import events
+from yaml import events
 
 from applylint.manifests import scalars
 from applylint.manifests.events import NextEvent
@@ -53,7 +53,7 @@ def from_events(next_event: NextEvent, dialect: scalars.Dialect) -> Node:
         return node
 
     def add(node: Node, event: Any, key: Node, child: Node) -> None:
-        if event.style or event.ctag is not None:
+        if event.style or event.tag is not None:
             name = event.value
         elif event.value != "<<":
             name = scalars.key_text(scalars.plain(event.value, dialect))

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ruamel.yaml import events
+from yaml import events
 
 from applylint import limits
 from applylint.manifests import scalars
@@ -91,8 +91,8 @@ def build(next_event: NextEvent, dialect: scalars.Dialect) -> Built:
             kind = type(event)
             if kind is scalar:
                 value = event.value
-                if event.ctag is not None:
-                    value = scalars.tagged(value, str(event.ctag), dialect)
+                if event.tag is not None:
+                    value = scalars.tagged(value, event.tag, dialect)
                 elif not event.style:
                     if value in words:
                         has_old_boolean |= value not in scalars.WORDS["kustomize"]

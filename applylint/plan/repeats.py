@@ -53,6 +53,9 @@ def _in_struct(struct: Object, schema: Type, path: Path) -> list[Repeat]:
 
 
 def _in_list(listed: list[Json], schema: Type, path: Path) -> list[Repeat]:
+    has_containers = schema.element is not None and schema.element.name.endswith("Container")
+    if len(listed) < 2 and not has_containers:
+        return []
     found: list[Repeat] = []
     by_value: dict[str, list[int]] = {}
     key = schema.merge_key
@@ -61,7 +64,7 @@ def _in_list(listed: list[Json], schema: Type, path: Path) -> list[Repeat]:
             continue
         if key in entry:
             by_value.setdefault(str(entry[key]), []).append(position)
-        if schema.element and schema.element.name.endswith("Container"):
+        if schema.element and has_containers:
             found += _in_struct(entry, schema.element, (*path, position))
     for positions in by_value.values():
         if len(positions) > 1:
