@@ -12,7 +12,9 @@ import atheris  # type: ignore[import-not-found, import-untyped, unused-ignore]
 import inputs
 
 with atheris.instrument_imports(include=["applylint"]):
-    from applylint.discover.commands import make, shell  # noqa: F401 (a late import would not be instrumented)
+    from applylint.discover import readings  # noqa: F401 (a late import would not be instrumented)
+    from applylint.discover.finders import github, gitlab, jenkins, make  # noqa: F401
+    from applylint.discover.programs import clusters, sed, yq  # noqa: F401
     from applylint.engine.plugins import find_rules
     from applylint.errors import UsageError
     from applylint.render.kustomize import layers  # noqa: F401

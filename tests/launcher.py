@@ -11,7 +11,7 @@ import sys
 
 import applylint.cli.actions
 import applylint.cli.app
-import applylint.discover.commands.discovery
+import applylint.discover.readings
 import applylint.engine.plugins
 import applylint.manifests.nodes
 import applylint.manifests.values

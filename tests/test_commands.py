@@ -4,15 +4,21 @@ import re
 
 import pytest
 
-from applylint.discover.commands import candidates, find_commands, mask
-from applylint.discover.commands.values import UNKNOWN
+from applylint.discover.found import find_deploys
+from applylint.discover.index import Index
+from applylint.discover.masking import mask
 from applylint.files.tree import FolderTree, list_folder
-from applylint.specs.inputs import Named, Substituted, Text, unnested
+from applylint.specs.inputs import Files, Kustomize, Named, Text, unnested
 from applylint.specs.policy import Patch, Policy
 
 MANIFESTS = ["k8s/a.yaml", "k8s/b.yaml", "envs/prod/a.yaml", "envs/test/a.yaml", "overlay/kustomization.yaml"]
 WORKFLOW = ".github/workflows/cd.yml"
 APPLY = "kubectl apply -f k8s"
+
+
+def found_in(folder):
+    tree = FolderTree(str(folder), list_folder(str(folder)))
+    return find_deploys(Index(tree, lambda path: False), list, None)
 
 
 @pytest.fixture
@@ -22,7 +28,8 @@ def find(tmp_path):
         for path, text in (dict.fromkeys(MANIFESTS, "") | files).items():
             (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / path).write_bytes(text.encode())
-        return find_commands(FolderTree(str(tmp_path), list_folder(str(tmp_path))))
+        found = found_in(tmp_path)
+        return found.deploys, found.skipped
 
     return read
 
@@ -30,14 +37,18 @@ def find(tmp_path):
 def spell(step):
     """The verb, the inputs, and whatever else is not the default."""
     words = [step.policy.verb]
-    for each in (inner for inner in unnested(step.inputs) if not isinstance(inner, Substituted)):
-        words.append(
-            repr(each.text) if isinstance(each, Text) else "/".join(each[:2]) if isinstance(each, Named) else each[0]
-        )
+    for sent in unnested(step.inputs):
+        match sent:
+            case Text(text):
+                words.append(repr(text))
+            case Named(kind, name):
+                words.append(f"{kind}/{name}")
+            case Files(path) | Kustomize(path):
+                words.append(path)
     for name, value in step.policy._asdict().items():
         if name not in ("verb", "field_manager", "default_namespace_only") and value != Policy._field_defaults[name]:
             words.append(name if value is True else f"{name}={value}")
-    words += [f"~{each.pattern.pattern if each.pattern else '.'.join(each.keys)}" for each in step.rewrites]
+    words += [f"~{rewrite.pattern.pattern if rewrite.pattern else '.'.join(rewrite.keys)}" for rewrite in step.rewrites]
     words += [f"arm{arm}" for _, arm in step.branches]
     return " ".join(words + [name for name in ("fallback", "tolerated", "partial") if getattr(step, name)])
 
@@ -101,7 +112,7 @@ def test_steps(find, script, steps):
 def test_no_deploy(find, script, reason):
     deploys, skipped = find(script)
     assert deploys == []
-    assert [reason in each.reason for each in skipped] == ([True] if reason else [])
+    assert [reason in part.reason for part in skipped] == ([True] if reason else [])
 
 
 @pytest.mark.parametrize(
@@ -163,8 +174,8 @@ def test_no_deploy(find, script, reason):
 )
 def test_deploys(find, files, expected):
     deploys, _ = find(files)
-    assert {each.name: "; ".join(map(spell, each.steps)) for each in deploys} == expected
-    for step in (step for each in deploys for step in each.steps):
+    assert {deploy.name: "; ".join(map(spell, deploy.steps)) for deploy in deploys} == expected
+    for step in (step for deploy in deploys for step in deploy.steps):
         assert re.fullmatch(r"kubectl [^\n\"]*[\w)}]", step.location.text)
 
 
@@ -195,7 +206,7 @@ def test_patches(find, command, manager, patch):
 
 def test_a_secret_keeps_its_keys_only(find):
     (step,) = find("kubectl create secret generic s --from-literal=a=hunter2")[0][0].steps
-    assert step.inputs[0].body["data"] == {"a": UNKNOWN}
+    assert step.inputs[0].body["data"] == {"a": "${?}"}
     assert "hunter2" not in repr(step)
 
 
@@ -225,8 +236,8 @@ def test_mask(line):
 )
 def test_limits(find, files):
     deploys, skipped = find(files | {"other.sh": APPLY})
-    assert [each.name for each in deploys] == ["other.sh"]
-    assert [(each.path, each.category) for each in skipped] == [(*files, "limit")]
+    assert [deploy.name for deploy in deploys] == ["other.sh"]
+    assert [(part.path, part.category) for part in skipped] == [(*files, "limit")]
 
 
 def test_candidates(tmp_path):
@@ -237,4 +248,4 @@ def test_candidates(tmp_path):
         "a.sh": "",
     }.items():
         (tmp_path / name).write_text(text)
-    assert candidates(FolderTree(str(tmp_path), list_folder(str(tmp_path)))) == ["a.sh", "run"]
+    assert list(found_in(tmp_path).scripts.formats) == ["a.sh", "run"]

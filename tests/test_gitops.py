@@ -176,7 +176,7 @@ def test_an_application_of_another_repository_is_not_followed(project):
     project.commit(argo() | SCALED)
     project.git("remote", "add", "origin", "git@example.com:shop/other.git")
     listed = project.json("deploys")
-    assert [each["name"] for each in listed["deploys"]] == ["apps/", "k8s/"]
+    assert [deploy["name"] for deploy in listed["deploys"]] == ["apps/", "k8s/"]
     assert "not in this repository" in listed["skipped"][0]["reason"]
     project.git("remote", "set-url", "origin", "git@example.com:fork/config.git")
     command = project.json("deploys", "--deploy", "argocd/web")["deploys"][0]["commands"][0]
@@ -186,7 +186,7 @@ def test_an_application_of_another_repository_is_not_followed(project):
 def test_flux_takes_over_what_kubectl_set(project):
     owned = "{manager: %s, operation: %s, apiVersion: v1, fieldsV1: {'f:data': {'f:%s': {}}}}"
     owners = ", ".join(
-        owned % each for each in [("kustomize-controller", "Apply", "a"), ("kubectl-edit", "Update", "b")]
+        owned % owner for owner in [("kustomize-controller", "Apply", "a"), ("kubectl-edit", "Update", "b")]
     )
     settings = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: s\n%sdata: {a: x%s}\n"
     project.write(
@@ -208,7 +208,7 @@ def test_an_application_set_gives_its_policy_to_each_folder(project, respect, ex
         | {"apps/set.yaml": yaml.safe_dump(header | {"spec": {"generators": generators, "template": {"spec": spec}}})}
     )
     assert project.findings() == expected
-    assert "argocd/all[k8s]" in [each["name"] for each in project.json("deploys")["deploys"]]
+    assert "argocd/all[k8s]" in [deploy["name"] for deploy in project.json("deploys")["deploys"]]
 
 
 def test_an_application_is_taken_as_its_kustomization_patches_it(project):

@@ -2,7 +2,7 @@
 
 import re
 
-from applylint.discover.commands import mask
+from applylint.discover.masking import mask
 from applylint.model import MASK
 from applylint.source import Source
 

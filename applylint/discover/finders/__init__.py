@@ -1,0 +1,1 @@
+"""One finder for each format that says what is deployed. `registry.py` lists them."""

@@ -1,0 +1,55 @@
+"""The ways in which a finder's row can claim paths."""
+
+import re
+from collections.abc import Iterator
+
+from applylint.discover.finders.interface import Claims
+from applylint.discover.index import Index
+
+_SHELL_SUFFIXES = (".sh", ".bash", ".zsh", ".ksh")
+_SHEBANG = rb"(?:\xef\xbb\xbf)?#![^\n]*[/ ](?:ba|da|z|k|a)?sh\b"
+
+
+def matching(names: str, paths: str = "(?!)") -> Claims:
+    """The files whose name, in lower case, or whose path fits a regular expression as a whole."""
+
+    def claims(index: Index) -> list[str]:
+        name_fits, path_fits = re.compile(names).fullmatch, re.compile(paths).fullmatch
+        return [path for path in index.tree.files if name_fits(path.rpartition("/")[2].lower()) or path_fits(path)]
+
+    return claims
+
+
+def holding(*words: str) -> Claims:
+    """The YAML and JSON files that hold any of these words."""
+    return lambda index: index.files_with(*words)
+
+
+def shell_scripts(index: Index) -> Iterator[str]:
+    """The files with a shell's suffix, or with no suffix and a shell's shebang."""
+    for path in index.tree.files:
+        name = path.rpartition("/")[2].lower()
+        if name.endswith(_SHELL_SUFFIXES) or ("." not in name and re.match(_SHEBANG, index.tree.first_bytes(path))):
+            yield path
+
+
+def with_includes(main_files: Claims) -> Claims:
+    """Some YAML files, and those that their top-level `include` names, which may have any name."""
+
+    def claims(index: Index) -> set[str]:
+        pending = list(main_files(index))
+        claimed = set(pending)
+        while pending:
+            included = set(_included(index, pending.pop())) - claimed
+            claimed |= included
+            pending += included
+        return claimed
+
+    return claims
+
+
+def _included(index: Index, path: str) -> Iterator[str]:
+    if block := re.search(r"(?m)^include:.*(?:\n(?![\w.]).*)*+", index.text(path)):
+        for word in re.findall(r"[\w./*-]+", block[0]):
+            if word.endswith((".yml", ".yaml")):
+                yield from filter(index.tree.is_file, index.tree.glob(word.lstrip("/")))

@@ -1,0 +1,42 @@
+"""The table of finders. Where several finders of commands claim a path, the first has it."""
+
+import posixpath
+
+from applylint.discover.finders.claims import holding, matching, shell_scripts, with_includes
+from applylint.discover.finders.interface import CommandFinder, DeployFinder
+from applylint.files.tree import parent
+
+# An ending such as that of `Makefile.prod`, where it is not the ending of another format.
+_VARIANT = r"(?:\.(?!(?:md|txt|j2|tpl|ya?ml|(?:ba|z|k)?sh)$)[^./]*)?"
+
+FINDERS: tuple[CommandFinder | DeployFinder, ...] = (
+    CommandFinder(
+        "github",
+        matching(names=r"action\.ya?ml", paths=r"\.github/workflows/.*\.ya?ml"),
+        # An action is called by its folder.
+        called_as=lambda path: [] if path.startswith(".github/workflows/") else [posixpath.basename(parent(path))],
+    ),
+    CommandFinder(
+        "gitlab",
+        with_includes(matching(names=r".*\.gitlab-ci\.ya?ml", paths=r"\.gitlab[/-]ci/.*\.ya?ml")),
+        called_as=lambda path: ["include"],
+    ),
+    CommandFinder(
+        "make", matching(names=rf".*\.mk|(?:gnu)?makefile{_VARIANT}"), called_as=lambda path: ["make", "MAKE"]
+    ),
+    CommandFinder("jenkins", matching(names=rf".*\.jenkinsfile|jenkinsfile(?:[^.]*|{_VARIANT})")),
+    CommandFinder("script", shell_scripts),
+    DeployFinder(
+        "argocd",
+        holding("argoproj.io/v1alpha1"),
+        kinds=("argoproj.io/Application", "argoproj.io/ApplicationSet"),
+    ),
+    DeployFinder(
+        "flux",
+        holding("kustomize.toolkit.fluxcd.io/v", "source.toolkit.fluxcd.io/v"),
+        kinds=("kustomize.toolkit.fluxcd.io/Kustomization", "source.toolkit.fluxcd.io/GitRepository"),
+    ),
+)
+
+COMMAND_FINDERS = {finder.name: finder for finder in FINDERS if isinstance(finder, CommandFinder)}
+DEPLOY_FINDERS = [finder for finder in FINDERS if isinstance(finder, DeployFinder)]

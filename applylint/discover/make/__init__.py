@@ -1,0 +1,1 @@
+"""Reads Makefiles, both for their finder and for scripts that call make."""

@@ -1,0 +1,1 @@
+"""kubectl and oc. `command.run` reads one command."""

@@ -1,0 +1,38 @@
+"""A program that has no reader. It prints something unknown, and may edit files unless it is known not to."""
+
+import re
+
+from applylint.discover.programs.harmless import may_edit_manifests
+from applylint.discover.programs.registry import search_deploy
+from applylint.discover.shell.interface import Call, Shell
+from applylint.discover.shell.status import Status
+from applylint.discover.shell.streams import Stream, lost
+from applylint.discover.shell.unknowns import known
+
+# Programs that are run for their status, and so are not expected to succeed.
+_TESTS = ("grep", "diff", "cmp", "type", "hash", "pgrep")
+_PRINTERS = re.compile(r"(?i)log|info|warn|err|echo|print|debug|msg|say|die|fail|fatal|usage|help|note|success")
+
+
+def run(shell: Shell, call: Call, output: Stream | None = None) -> Status:
+    """`output` is what the program prints, where the caller knows better."""
+    name = call.name
+    _report_hidden_deploy(shell, call)
+    if may_edit_manifests(call):
+        shell.disk.doubt()
+    if output:
+        shell.emit(output)
+    elif shell.stdin and shell.stdin.inputs:
+        shell.emit(shell.stdin.doubted())
+    else:
+        shell.emit(shell.stdin or lost(f"it reads the output of `{name[:60]}`"))
+    return Status.MAYBE if name in _TESTS or not known(name) else Status.LIKELY
+
+
+def _report_hidden_deploy(shell: Shell, call: Call) -> None:
+    name, arguments = call
+    may_run_arguments = not _PRINTERS.search(name) and name not in _TESTS
+    if may_run_arguments and search_deploy(" ".join([*arguments, ""])[:2000]):
+        shell.reading.skip(shell.site, f"kubectl is run through `{name[:60]}`, which is not followed")
+    elif not known(name) and arguments[:1] in (["apply"], ["replace"]) and {"-f", "-k"} & set(arguments):
+        shell.reading.skip(shell.site, f"the program `{name[:60]}` is not known")

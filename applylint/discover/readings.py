@@ -1,0 +1,71 @@
+"""Has the shell interpreter read each script, target and job, once for each environment."""
+
+import posixpath
+
+from applylint import limits
+from applylint.discover.finders.interface import Entry
+from applylint.discover.finders.registry import COMMAND_FINDERS
+from applylint.discover.programs import dispatch
+from applylint.discover.programs.registry import search_deploy
+from applylint.discover.shell.budget import TOO_DEEP, ScriptBudget, ScriptLimitError
+from applylint.discover.shell.interpreter import Interpreter, Programs
+from applylint.discover.shell.reading import CommandFiles, Reading
+from applylint.discover.variants import Variant, deploys_among, without_throwaway_steps
+from applylint.files.tree import Tree
+from applylint.specs.deploys import DeploySpec, Skipped
+
+_PROGRAMS = Programs(dispatch.call, search_deploy)
+
+
+def read_files(tree: Tree, formats: dict[str, str], paths: list[str]) -> tuple[list[DeploySpec], list[Skipped]]:
+    scripts = frozenset(posixpath.basename(path) for path in paths if formats[path] == "script")
+    command_files = CommandFiles(tree, formats, scripts)
+    variants: list[Variant] = []
+    skipped: list[Skipped] = []
+    for path in paths:
+        budget = ScriptBudget()
+        listing = Reading(command_files, {}, budget)
+        try:
+            for entry in COMMAND_FINDERS[formats[path]].find(Interpreter(listing, _PROGRAMS), path):
+                variants += _EntryReader(command_files, budget, entry).variants({}, ())
+            skipped += listing.skipped
+        except ScriptLimitError as error:
+            skipped.append(Skipped(path, str(error), "limit"))
+        except RecursionError:
+            skipped.append(Skipped(path, TOO_DEEP, "limit"))
+    deploys, unfollowed = deploys_among(variants, formats)
+    return deploys, list(dict.fromkeys(skipped + unfollowed))
+
+
+class _EntryReader:
+    def __init__(self, command_files: CommandFiles, budget: ScriptBudget, entry: Entry) -> None:
+        self._command_files, self._budget, self._entry = command_files, budget, entry
+        self._readings = 0
+
+    def variants(self, bindings: dict[str, str], labels: tuple[str, ...]) -> list[Variant]:
+        """Read the entry with these unknowns settled, and again for each thing that fits a further one."""
+        reading = self._read(bindings)
+        name = f"{self._entry.name}[{','.join(labels)}]" if labels else self._entry.name
+        own = without_throwaway_steps(Variant(self._entry.name, name, reading, reading.steps))
+        if not reading.choices or (own.throwaway and not own.steps):
+            return [own]
+        variants = []
+        for choice in reading.choices:
+            variants += self.variants(bindings | choice.bindings, (*labels, choice.label))
+        # An arm that none of the choices takes, such as `clean)` beside `prod|staging)`, is not lost.
+        reached = {step.location for variant in variants for step in variant.reading.steps}
+        if rest := [step for step in own.steps if step.location not in reached]:
+            lines = {(step.location.path, step.location.line) for step in rest if step.location}
+            reading.skipped = [skipped for skipped in reading.skipped if (skipped.path, skipped.line) in lines]
+            reading.partial = True
+            variants.append(own._replace(steps=rest))
+        return variants
+
+    def _read(self, bindings: dict[str, str]) -> Reading:
+        self._readings += 1
+        if self._readings > limits.SHELL_VARIANTS:
+            raise ScriptLimitError(f"its unknown paths fit in more ways than the limit of {limits.SHELL_VARIANTS}")
+        self._budget.refill()
+        reading = Reading(self._command_files, bindings, self._budget)
+        self._entry.read(Interpreter(reading, _PROGRAMS))
+        return reading

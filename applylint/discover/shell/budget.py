@@ -1,0 +1,40 @@
+"""Bounds on the work that one file's scripts may cause."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from applylint import limits
+
+TOO_DEEP = f"it is nested deeper than the limit of {limits.SHELL_NESTING}"
+# Work is counted in characters, and a command costs as much as this many.
+_COMMAND_COST = 200
+
+
+class ScriptLimitError(Exception):
+    """A script costs more than any real one would."""
+
+
+class ScriptBudget:
+    def __init__(self) -> None:
+        self._left = limits.SHELL_WORK * _COMMAND_COST
+        self._depth = 0
+
+    def refill(self) -> None:
+        """Each reading earns a little, so that a file with many jobs or environments stays within bounds."""
+        self._left += 10 * _COMMAND_COST
+
+    def spend(self, characters: int = _COMMAND_COST) -> None:
+        self._left -= characters
+        if self._left < 0:
+            raise ScriptLimitError(f"it expands past the limit of {limits.SHELL_WORK:,} commands")
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        self.spend(50)
+        if self._depth >= limits.SHELL_NESTING:
+            raise ScriptLimitError(TOO_DEEP)
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1

@@ -1,0 +1,123 @@
+"""The shell as finders, programs and the interpreter's own parts see it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from applylint.discover.shell.reading import Reading
+from applylint.discover.shell.script import Script
+from applylint.discover.shell.state import KUBECONFIG, State
+from applylint.discover.shell.status import Status
+from applylint.discover.shell.streams import Stream, chain, printed
+from applylint.discover.shell.syntax import Syntax
+from applylint.discover.shell.unknowns import UNKNOWN
+from applylint.discover.shell.values import respelled
+from applylint.source import Location
+
+
+class Call(NamedTuple):
+    """A program's name, without its folder, and its expanded arguments."""
+
+    name: str
+    arguments: list[str]
+
+
+class Shell(ABC):
+    """Holds the variables and streams. `Interpreter` adds the methods that run commands."""
+
+    # The script that is being executed.
+    script: Script
+    syntax: Syntax
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.tree, self.budget, self.disk = reading.tree, reading.budget, reading.disk
+        self.state = State()
+        self.stdin: Stream | None = None
+        self.stdout: list[Stream] = []
+        # The commands that are under way, the outermost first.
+        self.sites: list[Location] = []
+        # For each function that is under way, the values that its `local` variables hide.
+        self.hidden: list[dict[str, str | None]] = []
+
+    @abstractmethod
+    def execute(self, script: Script) -> Status: ...
+
+    @abstractmethod
+    def execute_file(self, path: str) -> Status: ...
+
+    @abstractmethod
+    def call(self, words: list[str], functions: bool = True) -> Status:
+        """Run an expanded command. Without `functions` its name can only mean a program, as after `sudo`."""
+
+    @abstractmethod
+    def call_function(self, name: str, arguments: Sequence[str] | None) -> Status:
+        """Run a function that the script has defined. None stands for unknown arguments."""
+
+    @abstractmethod
+    def statement(self, node: Node) -> Status: ...
+
+    def block(self, nodes: Sequence[Node]) -> Status:
+        """Run statements in order, until one ends the script, function or loop."""
+        status = Status.LIKELY
+        for node in nodes:
+            if self.state.ended:
+                break
+            if node.is_named and node.type != "comment":
+                status = self.statement(node)
+                self.state.last_probed = status.depends_on_cluster
+        return status
+
+    @property
+    def site(self) -> Location:
+        """Where the innermost command that is under way stands."""
+        return self.sites[-1]
+
+    def place(self, node: Node) -> Location:
+        return self.script.place(node.start_byte, node.end_byte)
+
+    def variable(self, name: str) -> str:
+        value = self.state.variables.get(name)
+        return self.reading.unknown(name) if value is None else value
+
+    def assign(self, name: str, value: str) -> None:
+        if value == UNKNOWN:
+            # An unknown needs a name before it can stand for each folder that fits.
+            value = respelled(value, self.reading.unknown(name))
+        self.state.variables[name] = value
+        self.state.arrays.pop(name, None)
+
+    @contextmanager
+    def subshell(self, process: bool = False) -> Iterator[None]:
+        """Only the kubeconfig, which is a file, outlasts it. A new `process` sees only the exported variables."""
+        outer, hidden = self.state, self.hidden
+        self.budget.spend(len(outer.variables) + len(outer.functions))
+        self.state, self.hidden = outer.copy(), []
+        if process:
+            self.state.variables = {name: value for name, value in outer.variables.items() if name in outer.exported}
+            self.state.arrays, self.state.shifted = {}, 0
+        yield
+        inner = self.state.variables
+        outer.variables.update({name: inner[name] for name in KUBECONFIG if name in inner})
+        self.state, self.hidden = outer, hidden
+
+    def output(self, action: Callable[[], Status]) -> tuple[Stream, Status]:
+        """Run the action, and take what it prints."""
+        outer, self.stdout = self.stdout, []
+        status = action()
+        stream, self.stdout = chain(self.stdout), outer
+        self.budget.spend(10 * (len(stream.inputs) + len(stream.rewrites)))
+        return stream, status
+
+    def emit(self, stream: Stream) -> Status:
+        """Print a stream, and succeed."""
+        self.stdout.append(stream)
+        return Status.LIKELY
+
+    def say(self, text: str) -> Status:
+        """Print text, and succeed."""
+        self.budget.spend(len(text))
+        return self.emit(printed(text, self.site))

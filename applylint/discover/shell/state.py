@@ -1,0 +1,79 @@
+"""What a shell holds at one point of a script."""
+
+import copy
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from applylint.discover.shell.script import Script
+
+# Stand-ins for two absolute paths: the repository's root, and a working folder that nothing states.
+ROOT = "/.repository"
+START = "/.start"
+# The kubeconfig is kept among the variables, so that branches merge it alike. No real variable has a space in its name.
+CONTEXT, NAMESPACE, CREDENTIALS = "kubectl context", "kubectl namespace", "kubectl credentials"
+KUBECONFIG = (CONTEXT, NAMESPACE, CREDENTIALS)
+
+
+class Arm(NamedTuple):
+    """One of the ways through a conditional statement."""
+
+    statement: int
+    number: int
+    # After an early `return`, the rest of the function is the other arm. This names the keyword, where there is one.
+    left_by: str = ""
+
+
+class Function(NamedTuple):
+    script: Script
+    body: Node
+
+
+class State:
+    """What one arm of a branch may change. A variable that is absent comes from the caller, and is unknown."""
+
+    def __init__(self) -> None:
+        self.variables: dict[str, str] = {"PWD": START}
+        self.arrays: dict[str, tuple[str, ...]] = {}
+        self.exported: set[str] = {"PWD", *KUBECONFIG}
+        self.functions: dict[str, Function] = {}
+        # None where the caller is unknown; `shifted` then counts the arguments that are gone.
+        self.arguments: tuple[str, ...] | None = None
+        self.shifted = 0
+        # The stack of `pushd`.
+        self.folders: tuple[str, ...] = ()
+        # The arms that lead here.
+        self.arms: tuple[Arm, ...] = ()
+        # `exit`, `return`, `break` or `continue`, while it unwinds.
+        self.ended = ""
+        # Whether the last command's success depends on `kubectl get`.
+        self.last_probed = False
+
+    def copy(self) -> "State":
+        other = copy.copy(self)
+        other.variables, other.arrays = dict(self.variables), dict(self.arrays)
+        other.exported, other.functions = set(self.exported), dict(self.functions)
+        return other
+
+    def export(self, variables: dict[str, str]) -> None:
+        self.variables.update(variables)
+        self.exported.update(variables)
+
+    def restore(self, saved: dict[str, str | None]) -> None:
+        """Give variables their earlier values back. None stands for one that was not set."""
+        for name, value in saved.items():
+            if value is None:
+                self.variables.pop(name, None)
+            else:
+                self.variables[name] = value
+
+    def arrive(self, ending: str) -> None:
+        """Reach the end of the function or loop that this keyword leaves."""
+        self.arms = tuple(arm for arm in self.arms if arm.left_by != ending)
+        if self.ended == ending:
+            self.ended = ""
+
+    @property
+    def branches(self) -> tuple[tuple[int, int], ...]:
+        """The arms as a step has them."""
+        return tuple((arm.statement, arm.number) for arm in self.arms)

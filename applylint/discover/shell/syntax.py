@@ -1,0 +1,122 @@
+"""Parses shell text with tree-sitter, and works around what its grammar gets wrong."""
+
+import re
+import time
+from bisect import bisect_left
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+from applylint import limits
+from applylint.discover.shell.budget import ScriptLimitError
+from applylint.discover.shell.script import Script
+from applylint.discover.shell.unknowns import shown
+
+_HEREDOC = re.compile(
+    r"""(?<!<)<<(?P<dash>-?)[ \t]*"""
+    r"""(?:'(?P<single>[^'\n]+)'|"(?P<double>[^"\n]+)"|(?P<backslash>\\?)(?P<bare>[\w.!@%+-]+))"""
+)
+_COMMENT = re.compile(r"(?:^|\s)#[^'\"]*$|^\s*#")
+# The grammar drops a lone `-` before a redirect, and counts bytes where we count characters.
+_AWKWARD = re.compile(r"(?<=[ \t=])-(?=[ \t]*[\d<>])(?!\d)|[^\t\n -~]")
+_CONTINUED = re.compile(r"(?<=[\w/=.,:\"'}-])\\\n(?=[\w/$\"'])")
+
+
+class Heredoc(NamedTuple):
+    start: int
+    end: int
+    quoted: bool
+    strips_tabs: bool
+
+
+class Syntax:
+    """A script's tree. The parser sees a simplified copy of equal length, and words are read from the real text."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._shown = shown(text)
+        # By the offset of their `<<`.
+        self.heredocs: dict[int, Heredoc] = {}
+        simplified = _AWKWARD.sub("_", self._without_heredocs())
+        self.root = _parse(_CONTINUED.sub("__", simplified).encode() + b"\n")
+
+    def of(self, node: Node) -> str:
+        """A node's text, with each unknown as people read it."""
+        return self._shown[node.start_byte : node.end_byte]
+
+    @cached_property
+    def _lines(self) -> dict[str, list[tuple[int, int]]]:
+        """The spans of the lines, by their text without indentation."""
+        lines: dict[str, list[tuple[int, int]]] = {}
+        for found in re.finditer(r"(?m)^.+$", self._shown):
+            lines.setdefault(found[0].strip(), []).append(found.span())
+        return lines
+
+    def _without_heredocs(self) -> str:
+        """Turn each heredoc into a plain redirect: the grammar misreads much of what may follow a `<<`."""
+        text, position = self._shown, 0
+        pieces: list[str] = []
+        # While a line with heredocs is being read: where it ends, and where the next of its bodies starts.
+        line_end: int | None = None
+        body_start = 0
+        while True:
+            found = _HEREDOC.search(text, position, len(text) if line_end is None else line_end)
+            if not found:
+                if line_end is None:
+                    return "".join(pieces) + text[position:]
+                pieces += [text[position:line_end], " " * (body_start - 1 - line_end)]
+                position, line_end = body_start - 1, None
+                continue
+            terminators = self._lines.get(found["single"] or found["double"] or found["bare"], [])
+            before = text[max(found.start() - 200, 0) : found.start()].rpartition("\n")[2]
+            is_terminated = bisect_left(terminators, (found.end() + 1, 0)) < len(terminators)
+            if line_end is None and is_terminated and not _COMMENT.search(before):
+                line_end = _end_of_continued_line(text, found.end())
+                body_start = line_end + 1
+            index = bisect_left(terminators, (body_start, 0))
+            if line_end is None or index == len(terminators):
+                pieces.append(text[position : found.end()])
+            else:
+                body_end, terminator_end = terminators[index]
+                quoted = bool(found["single"] or found["double"] or found["backslash"])
+                self.heredocs[found.start()] = Heredoc(body_start, body_end, quoted, bool(found["dash"]))
+                pieces += [text[position : found.start()], "<".ljust(len(found[0]), "_")]
+                body_start = terminator_end + 1
+            position = found.end()
+
+
+def _end_of_continued_line(text: str, position: int) -> int:
+    end = text.index("\n", position)
+    while text[end - 1] == "\\" and text.find("\n", end + 1) >= 0:
+        end = text.index("\n", end + 1)
+    return end
+
+
+def parse(script: Script) -> Syntax:
+    key = ("shell", script.text)
+    if key not in script.source.parsed:
+        script.source.parsed[key] = Syntax(script.text)
+    syntax: Syntax = script.source.parsed[key]
+    return syntax
+
+
+def _parse(content: bytes) -> Node:
+    if len(content) < 4096:
+        return _parser().parse(content).root_node
+    # Recovering from errors can take quadratic time, so the input is cut off when time is up.
+    deadline = time.process_time() + limits.SHELL_PARSE_SECONDS
+
+    def read(offset: int, _: object) -> bytes:
+        return content[offset : offset + 256] if time.process_time() < deadline else b""
+
+    tree = _parser().parse(read)
+    if time.process_time() >= deadline:
+        raise ScriptLimitError(f"parsing it takes longer than the limit of {limits.SHELL_PARSE_SECONDS} seconds")
+    return tree.root_node
+
+
+@cache
+def _parser() -> Parser:
+    return Parser(Language(tree_sitter_bash.language()))

@@ -1,0 +1,136 @@
+"""Decides which readings are deploys: not those for a test cluster, nor those that their caller already covers."""
+
+from collections.abc import Container, Hashable, Iterator
+from typing import NamedTuple
+
+from applylint.discover.shell.kubeconfig import LOCAL_CONTEXT
+from applylint.discover.shell.reading import Reading
+from applylint.specs.deploys import DeploySpec, Skipped, Step
+from applylint.specs.inputs import Files, Input, Kustomize, Named, Substituted, unnested
+
+
+class Variant(NamedTuple):
+    """A script, target or job as it is read for one environment."""
+
+    entry: str
+    # The entry's name with the environment, as in `deploy.sh[prod]`.
+    name: str
+    reading: Reading
+    # Those of the reading's steps that count.
+    steps: list[Step]
+    # Says that its steps, or some of them, go to a throwaway cluster.
+    throwaway: Skipped | None = None
+
+
+def deploys_among(variants: list[Variant], script_paths: Container[str]) -> tuple[list[DeploySpec], list[Skipped]]:
+    callers = _callers(variants)
+    variants = [_without_test_helper(variant, callers, script_paths) for variant in variants]
+    deploys, skipped = [], []
+    for variant in _distinct(variants):
+        reading = variant.reading
+        if variant.throwaway:
+            skipped.append(variant.throwaway)
+        if variant.steps or not variant.throwaway:
+            skipped += reading.skipped
+        if any(step.inputs for step in variant.steps):
+            steps = _with_doubts_of_callers(variant.steps, callers.get(variant.entry, []))
+            deploys.append(DeploySpec(variant.name, steps, files=tuple(reading.files), partial=reading.partial))
+    return deploys, skipped
+
+
+def without_throwaway_steps(variant: Variant) -> Variant:
+    reading, clusters = variant.reading, variant.reading.throwaway_clusters
+    tools = [_throwaway_tool(reading, step) for step in variant.steps]
+    only_skips_for_test = clusters and reading.skipped and not variant.steps
+    if not any(tools) and not only_skips_for_test:
+        return variant
+    tool = next(filter(None, tools), None) or clusters[0].tool
+    path = next(iter(reading.files))
+    locations = [cluster.location for cluster in clusters] + [step.location for step in variant.steps if step.location]
+    line = next((location.line for location in locations if location.path == path), None)
+    return variant._replace(
+        steps=[step for step, its_tool in zip(variant.steps, tools, strict=True) if not its_tool],
+        throwaway=Skipped(path, f"{variant.entry} deploys to a throwaway {tool} cluster", "command", line),
+    )
+
+
+def _throwaway_tool(reading: Reading, step: Step) -> str:
+    """The tool that made the step's cluster for a test, or nothing for a real cluster."""
+    if local := LOCAL_CONTEXT.match(step.policy.context.rpartition(":")[2]):
+        return local[0].rstrip("-")
+    if step.location in reading.logged_in:
+        return ""
+    arms = dict(step.branches)
+    for cluster in reading.throwaway_clusters[:20]:
+        if all(arms.get(statement, arm) == arm for statement, arm in cluster.branches):
+            return cluster.tool
+    return ""
+
+
+def _callers(variants: list[Variant]) -> dict[str, list[Variant]]:
+    """For each entry, the variants that call it, directly or not."""
+    callers: dict[str, list[Variant]] = {}
+    for variant in variants:
+        for entry in variant.reading.called - {variant.entry}:
+            callers.setdefault(entry, []).append(variant)
+    return callers
+
+
+def _without_test_helper(variant: Variant, callers: dict[str, list[Variant]], script_paths: Container[str]) -> Variant:
+    """A script that only jobs with a test cluster call is no deploy either."""
+    if variant.entry not in script_paths or variant.throwaway or not (variant.steps or variant.reading.skipped):
+        return variant
+    # A caller's calls include those of the scripts in between, so the outermost callers decide.
+    outermost = [
+        caller
+        for caller in callers.get(variant.entry, [])
+        if caller.entry not in callers or caller.entry not in script_paths
+    ]
+    if outermost and all(caller.reading.throwaway_clusters and not caller.steps for caller in outermost):
+        reason = "it is only run against a throwaway test cluster"
+        return variant._replace(steps=[], throwaway=Skipped(variant.entry, reason, "command"))
+    return variant
+
+
+def _with_doubts_of_callers(steps: list[Step], callers: list[Variant]) -> tuple[Step, ...]:
+    """What may edit a command's files under one caller may do so in the other environments too."""
+    doubted = {step.location for caller in callers for step in caller.steps if step.may_be_edited}
+    return tuple(step._replace(may_be_edited=True) if step.location in doubted else step for step in steps)
+
+
+def _distinct(variants: list[Variant]) -> Iterator[Variant]:
+    """Drop a variant of something that others call, where one of them sends all that it sends."""
+    callers = _callers(variants)
+    sent = {variant.name: set(map(_what_it_sends, variant.steps)) for variant in variants}
+    locations = {variant.name: {step.location for step in variant.steps} for variant in variants}
+    dropped: set[str] = set()
+
+    def covers(caller: Variant, callee: Variant) -> bool:
+        if caller.name in dropped or not caller.steps:
+            return False
+        # After a delete, the same commands do something else.
+        if any(step.policy.verb == "delete" and step.location not in locations[callee.name] for step in caller.steps):
+            return False
+        return all(
+            _what_it_sends(step) in sent[caller.name] if step.inputs else step.location in locations[caller.name]
+            for step in callee.steps
+        )
+
+    for variant in variants:
+        if not variant.throwaway and any(covers(caller, variant) for caller in callers.get(variant.entry, [])):
+            dropped.add(variant.name)
+        else:
+            yield variant
+
+
+def _what_it_sends(step: Step) -> Hashable:
+    """A step, leaving aside the names and values that a caller's arguments fill in."""
+    subjects = tuple(_subject(part) for part in unnested(step.inputs) if not isinstance(part, Substituted))
+    return step.location, step.policy.verb, subjects
+
+
+def _subject(sent: Input) -> str | None:
+    match sent:
+        case Files(path=subject) | Kustomize(folder=subject) | Named(kind=subject):
+            return subject
+    return None
