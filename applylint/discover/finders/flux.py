@@ -16,6 +16,7 @@ from applylint.specs.inputs import Files, Input, Kustomize, substituted, unneste
 from applylint.tools.flux import Flux
 from applylint.unknown import Rewrite
 
+_GROUPS = ("kustomize.toolkit.fluxcd.io", "source.toolkit.fluxcd.io")
 # The fields that a kustomization has in the same form.
 _PLAIN_OPTIONS = ("namePrefix", "nameSuffix", "patches", "images", "components")
 # The source that `flux bootstrap` makes, which is the repository itself.
@@ -26,7 +27,7 @@ _VARIABLES = Rewrite(re.compile(r"\$\{"))
 
 def find(search: Search) -> Iterator[DeploySpec | Skipped]:
     # Whatever sends these objects may fill in their blanks.
-    objects = [with_unknowns(manifest, followed=False) for manifest in search.objects if "fluxcd" in manifest.group]
+    objects = [with_unknowns(manifest, followed=False) for manifest in search.objects if manifest.group in _GROUPS]
     urls: dict[str, str] = {}
     for manifest in objects:
         if manifest.kind == "GitRepository":
