@@ -18,6 +18,7 @@ _REASONS = {
     "did not find expected key": "this line's indentation fits no key above it",
     "did not find expected '-' indicator": "this line's indentation fits no list above it",
     "could not find expected ':'": "a key lacks its `:`",
+    "found invalid Unicode character escape code": "YAML has no escapes for surrogates; use \\U and 8 digits",
     "found unexpected end of stream": "a quote is never closed",
 }
 
@@ -59,7 +60,8 @@ def _without_question_marks(next_event: NextEvent) -> NextEvent:
 
     def checked() -> Any:
         nonlocal depth
-        if type(event := next_event()) is ScalarEvent:
+        event: Any = next_event()
+        if type(event) is ScalarEvent:
             if depth and not event.style and "?" in event.value:
                 raise YamlError("inside `[]` or `{}`, a value with `?` needs quotes", event.start_mark.index or 0)
         elif depth and isinstance(event, CollectionEndEvent):

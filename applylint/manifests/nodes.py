@@ -49,7 +49,7 @@ def from_events(next_event: NextEvent, dialect: scalars.Dialect) -> Node:
                 add(node, anchors[inner.anchor][1] if key.style == "*" else inner, key, child)
             node.end = child.end
         if event.flow_style:
-            node.end = inner.end_mark.index
+            node.end = inner.end_mark.index  # type: ignore[union-attr]
         return node
 
     def add(node: Node, event: Any, key: Node, child: Node) -> None:

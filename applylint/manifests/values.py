@@ -2,17 +2,14 @@
 
 from typing import Any, NamedTuple
 
-from yaml import events
+from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, StreamEndEvent
 
 from applylint import limits
 from applylint.manifests import scalars
 from applylint.manifests.events import NextEvent
 from applylint.manifests.faults import TOO_DEEP, TOO_MANY_ALIASES, Built, Quirk, YamlError
+from applylint.manifests.scalars import NUMBER_STARTS
 from applylint.paths import Json, same
-
-_NO_KEY: Any = object()
-_MERGE: Any = object()
-_IN_LIST: Any = object()
 
 
 class _Measure(NamedTuple):
@@ -64,94 +61,123 @@ class _Anchors:
 
 def build(next_event: NextEvent, dialect: scalars.Dialect) -> Built:
     """Read the first document, as kubectl does."""
-    scalar, mapping_start, sequence_start = events.ScalarEvent, events.MappingStartEvent, events.SequenceStartEvent
-    mapping_end, sequence_end = events.MappingEndEvent, events.SequenceEndEvent
-    words, number_starts = scalars.WORDS[dialect], scalars.NUMBER_STARTS
-    anchors = _Anchors()
-    quirks: list[Quirk] = []
-    merged: set[tuple[int, str]] = set()
-    stack: list[tuple[Any, Any, Any]] = []
-    holder: Any = None
-    key: Any = _IN_LIST
-    key_event: Any = None
-    value: Any
-    has_old_boolean = False
-
-    def note(kind: Any, name: str) -> None:
-        path = (*(len(outer) if step is _IN_LIST else step for outer, step, _ in stack[1:]), name)
-        if all(isinstance(step, str | int) for step in path):
-            quirks.append(Quirk(kind, path, key_event.start_mark.index, holder[name]))
-
     next_event()
-    if type(event := next_event()) is events.StreamEndEvent:
-        return Built(None, quirks, event.end_mark.index, 0)
-    try:
-        while True:
-            event = next_event()
-            kind = type(event)
-            if kind is scalar:
-                value = event.value
-                if event.tag is not None:
-                    value = scalars.tagged(value, event.tag, dialect)
-                elif not event.style:
-                    if value in words:
-                        has_old_boolean |= value not in scalars.WORDS["kustomize"]
-                        value = words[value]
-                    elif value[0] in number_starts:
-                        value = scalars.number(value)
-                    elif key is _NO_KEY and value == "<<":
-                        key, key_event = _MERGE, event
-                        continue
-                elif event.style == '"' and not value.isascii():
-                    value.encode()
-                if event.anchor is not None:
-                    anchors.values[event.anchor] = value
-            elif kind is mapping_start or kind is sequence_start:
-                stack.append((holder, key, key_event))
-                holder, key = ({}, _NO_KEY) if kind is mapping_start else ([], _IN_LIST)
-                if event.anchor is not None:
-                    anchors.values[event.anchor] = holder
-                if len(stack) > limits.NESTING:
-                    raise YamlError(TOO_DEEP, event.start_mark.index, limit=True)
+    event: Any = next_event()
+    if type(event) is StreamEndEvent:
+        return Built(None, [], event.end_mark.index, 0)
+    builder = _Builder(next_event, dialect)
+    data = builder.value(next_event())
+    builder.anchors.check_share(data)
+    return Built(
+        data, builder.quirks, builder.last_event.end_mark.index, builder.anchors.expansion, builder.has_old_boolean
+    )
+
+
+class _Builder:
+    def __init__(self, next_event: NextEvent, dialect: scalars.Dialect) -> None:
+        self._next_event, self._dialect, self._words = next_event, dialect, scalars.WORDS[dialect]
+        self.anchors = _Anchors()
+        self.quirks: list[Quirk] = []
+        self.has_old_boolean = False
+        self.last_event: Any = None
+        # The maps and lists that are being read, the outermost first, each with its step in the one before.
+        self._open: list[tuple[Json, object]] = []
+
+    def value(self, event: Any, step: object = None) -> Json:
+        """What starts with this event. `step` is its key or position."""
+        kind = type(event)
+        if kind is ScalarEvent:
+            self.last_event = event
+            return self._scalar(event)
+        if kind is AliasEvent:
+            return self.anchors.follow(event, [holder for holder, _ in self._open])
+        holder: Any = {} if kind is MappingStartEvent else []
+        if event.anchor is not None:
+            self.anchors.values[event.anchor] = holder
+        self._open.append((holder, step))
+        if len(self._open) > limits.NESTING:
+            raise YamlError(TOO_DEEP, event.start_mark.index, limit=True)
+        self.last_event = self._fill_map(holder) if kind is MappingStartEvent else self._fill_list(holder)
+        self._open.pop()
+        return holder
+
+    def _scalar(self, event: Any) -> Json:
+        value = event.value
+        try:
+            if event.tag is not None:
+                value = scalars.tagged(value, event.tag, self._dialect)
+            elif event.style:
+                pass
+            elif value in self._words:
+                self.has_old_boolean |= value not in scalars.WORDS["kustomize"]
+                value = self._words[value]
+            elif value[0] in NUMBER_STARTS:
+                value = scalars.number(value)
+        except ValueError as error:
+            raise YamlError(str(error), event.start_mark.index) from None
+        if event.anchor is not None:
+            self.anchors.values[event.anchor] = value
+        return value
+
+    def _fill_list(self, holder: list[Json]) -> Any:
+        """Returns the event that ends it."""
+        while type(event := self._next_event()) is not SequenceEndEvent:
+            holder.append(self.value(event, len(holder)))
+        return event
+
+    def _fill_map(self, holder: dict[str, Json]) -> Any:
+        """Returns the event that ends it. Most of a run's YAML passes here, so ordinary words take no further call."""
+        next_event, words = self._next_event, self._words
+        merged: set[str] = set()
+        key_event: Any
+        event: Any
+        while (kind := type(key_event := next_event())) is not MappingEndEvent:
+            key = key_event.value if kind is ScalarEvent and not key_event.tag and not key_event.anchor else ""
+            if key in words or key[0] in NUMBER_STARTS:
+                key = self._key(key_event)
+            elif key == "<<" and not key_event.style:
+                self._merge(holder, merged, key_event)
                 continue
-            elif kind is mapping_end or kind is sequence_end:
-                value = holder
-                holder, key, key_event = stack.pop()
-            else:
-                value = anchors.follow(event, [holder, *(outer for outer, _, _ in stack)])
 
-            if key is _NO_KEY:
-                key, key_event = value if type(value) is str else scalars.key_text(value), event
-            elif key is _IN_LIST:
-                if holder is None:
-                    anchors.check_share(value)
-                    return Built(value, quirks, event.end_mark.index, anchors.expansion, has_old_boolean)
-                holder.append(value)
-            elif key is _MERGE:
-                for name, field in _merged(value).items():
-                    if name in holder and (id(holder), name) not in merged:
-                        if dialect == "kustomize":
-                            continue
-                        if not same(holder[name], field):
-                            note("merge-overrides", name)
-                    holder[name] = field
-                    merged.add((id(holder), name))
-                key = _NO_KEY
-            else:
-                if key in holder:
-                    if (id(holder), key) not in merged:
-                        note("duplicate-key", key)
-                    merged.discard((id(holder), key))
-                holder[key] = value
-                key = _NO_KEY
-    except UnicodeError:
-        raise YamlError("YAML has no escapes for surrogates; use \\U and 8 digits", event.start_mark.index) from None
-    except ValueError as error:
-        raise YamlError(str(error), event.start_mark.index) from None
+            event = next_event()
+            value = event.value if type(event) is ScalarEvent and not event.tag and not event.anchor else ""
+            if value in words or value[0] in NUMBER_STARTS:
+                value = self.value(event, key)
+
+            if key in holder:
+                if key not in merged:
+                    self._note("duplicate-key", key, key_event)
+                merged.discard(key)
+            holder[key] = value
+        return key_event
+
+    def _key(self, event: Any) -> str:
+        key = self.value(event)
+        try:
+            return key if type(key) is str else scalars.key_text(key)
+        except ValueError as error:
+            raise YamlError(str(error), event.start_mark.index) from None
+
+    def _merge(self, holder: dict[str, Json], merged: set[str], key_event: Any) -> None:
+        """`merged` are the keys that came from an earlier `<<`."""
+        for name, field in _merged(self.value(event := self._next_event()), event.start_mark.index).items():
+            if name in holder and name not in merged:
+                if self._dialect == "kustomize":
+                    continue
+                if not same(holder[name], field):
+                    self._note("merge-overrides", name, key_event)
+            holder[name] = field
+            merged.add(name)
+
+    def _note(self, kind: Any, name: str, key_event: Any) -> None:
+        """Note a quirk of the innermost map, unless that is itself a key or is merged into another."""
+        path: Any = (*(step for _, step in self._open[1:]), name)
+        if None not in path:
+            self.quirks.append(Quirk(kind, path, key_event.start_mark.index, self._open[-1][0][name]))
 
 
-def _merged(value: Json) -> dict[str, Json]:
+def _merged(value: Json, offset: int) -> dict[str, Json]:
     maps = value if isinstance(value, list) else [value]
     if not all(isinstance(source, dict) for source in maps):
-        raise ValueError("`<<` takes a map or a list of maps")
+        raise YamlError("`<<` takes a map or a list of maps", offset)
     return {name: field for source in reversed(maps) for name, field in source.items()}

@@ -5,7 +5,7 @@ from applylint.files.tree import TOO_LARGE, Tree, parent
 from applylint.manifests import objects
 from applylint.manifests.documents import Broken
 from applylint.manifests.manifest import Manifest
-from applylint.render.interface import Context, Item, Rendered, joined
+from applylint.render.interface import Item, RenderContext, Rendered, joined
 from applylint.source import Location, Source
 from applylint.specs.deploys import Skipped
 from applylint.specs.inputs import Files
@@ -19,10 +19,10 @@ _SKIP_REASONS = {
 
 
 class FilesRenderer:
-    def reads(self, input: Files, context: Context) -> list[str]:
+    def reads(self, input: Files, context: RenderContext) -> list[str]:
         return [context.tree.resolve(path) or path for path in files_of(context.tree, input)]
 
-    def render(self, input: Files, context: Context) -> Rendered:
+    def render(self, input: Files, context: RenderContext) -> Rendered:
         return joined([_render_file(context.tree, path) for path in files_of(context.tree, input)])
 
 

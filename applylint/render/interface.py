@@ -50,7 +50,7 @@ def joined(parts: Sequence[Rendered]) -> Rendered:
     )
 
 
-class Context(Protocol):
+class RenderContext(Protocol):
     """One version of the repository, and the way for a renderer to reach the inputs inside its own."""
 
     tree: Tree
@@ -62,7 +62,7 @@ class Context(Protocol):
 
 
 class Renderer(Protocol[InputType]):
-    def reads(self, input: InputType, context: Context) -> Iterable[str]:
+    def reads(self, input: InputType, context: RenderContext) -> Iterable[str]:
         """The files that decide the result, missing ones too. This must be cheap, so it parses no manifest."""
 
-    def render(self, input: InputType, context: Context) -> Rendered: ...
+    def render(self, input: InputType, context: RenderContext) -> Rendered: ...

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 
-from applylint.render.interface import Context, Item, Rendered, joined
+from applylint.render.interface import Item, RenderContext, Rendered, joined
 from applylint.render.kustomize import Build
 from applylint.specs.inputs import Kustomize, Overlaid
 
 
 class KustomizeRenderer:
-    def reads(self, input: Kustomize, context: Context) -> Iterable[str]:
+    def reads(self, input: Kustomize, context: RenderContext) -> Iterable[str]:
         return context.kustomize.inputs(input.folder).files
 
-    def render(self, input: Kustomize, context: Context) -> Rendered:
+    def render(self, input: Kustomize, context: RenderContext) -> Rendered:
         build = context.kustomize.build(input.folder, input.unrestricted)
         # A missing file may be made at deploy time, and a part that was skipped may be what a patch is for.
         surely_fails = (
@@ -24,10 +24,10 @@ class KustomizeRenderer:
 
 
 class OverlaidRenderer:
-    def reads(self, input: Overlaid, context: Context) -> Iterable[str]:
+    def reads(self, input: Overlaid, context: RenderContext) -> Iterable[str]:
         return context.reads(input.inputs)
 
-    def render(self, input: Overlaid, context: Context) -> Rendered:
+    def render(self, input: Overlaid, context: RenderContext) -> Rendered:
         below, holder = context.render(input.inputs), input.holder
         if holder.document is None:
             return below

@@ -3,18 +3,18 @@
 from applylint.manifests import documents, objects
 from applylint.manifests.manifest import Manifest
 from applylint.render.files import render_contents
-from applylint.render.interface import Context, Rendered
+from applylint.render.interface import RenderContext, Rendered
 from applylint.specs.inputs import Named, Piped, Text
 from applylint.unknown import marked
 
 
 class _ReadsNoFile:
-    def reads(self, input: object, context: Context) -> list[str]:
+    def reads(self, input: object, context: RenderContext) -> list[str]:
         return []
 
 
 class TextRenderer(_ReadsNoFile):
-    def render(self, input: Text, context: Context) -> Rendered:
+    def render(self, input: Text, context: RenderContext) -> Rendered:
         def with_blanks(manifest: Manifest) -> Manifest:
             data = marked(manifest.data, lambda value, _: any(blank in value for blank in input.blanks))
             return Manifest(data, manifest.origin)
@@ -31,11 +31,11 @@ class TextRenderer(_ReadsNoFile):
 
 
 class PipedRenderer(_ReadsNoFile):
-    def render(self, input: Piped, context: Context) -> Rendered:
+    def render(self, input: Piped, context: RenderContext) -> Rendered:
         read = objects.read_rendered if objects.is_rendered_chart(input.source) else objects.read
         return render_contents(read(input.source), input.source.path)
 
 
 class NamedRenderer(_ReadsNoFile):
-    def render(self, input: Named, context: Context) -> Rendered:
+    def render(self, input: Named, context: RenderContext) -> Rendered:
         return Rendered(named=[input])
