@@ -94,7 +94,7 @@ def main() -> None:
     for index, content in enumerate(sorted(seeds)):
         (corpus / str(index)).write_bytes(content)
     flags = ["-max_total_time=180", "-timeout=20", "-rss_limit_mb=2048", f"-max_len={LONGEST}", *sys.argv[2:]]
-    replays = any(not each.startswith("-") for each in flags)
+    replays = any(not flag.startswith("-") for flag in flags)
     atheris.Setup([sys.argv[0], *flags, *([] if replays else [str(corpus)])], check)
     atheris.Fuzz()
 

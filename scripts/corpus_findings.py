@@ -21,8 +21,11 @@ def findings_of(repository: Path) -> list[str]:
     run = subprocess.run(command, cwd=repository, text=True, capture_output=True)
     if run.returncode not in (0, 1):
         sys.exit(f"{repository.name}: {run.stderr}")
-    loud = (each for each in json.loads(run.stdout)["findings"] if each["severity"] != "note")
-    return [f"{each['severity']}\t{each['rule']}\t{repository.name}/{each['path']}:{each['line']}" for each in loud]
+    loud = (finding for finding in json.loads(run.stdout)["findings"] if finding["severity"] != "note")
+    return [
+        f"{finding['severity']}\t{finding['rule']}\t{repository.name}/{finding['path']}:{finding['line']}"
+        for finding in loud
+    ]
 
 
 def main() -> int:
@@ -30,7 +33,7 @@ def main() -> int:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--update", action="store_true")
     options = parser.parse_args()
-    repositories = sorted(each for each in options.corpus.iterdir() if each.is_dir())
+    repositories = sorted(path for path in options.corpus.iterdir() if path.is_dir())
     with ThreadPoolExecutor(2) as pool:
         found = [line for lines in pool.map(findings_of, repositories) for line in lines]
     rows = (line.partition("\t") for line in REVIEWED.read_text().splitlines() if not line.startswith("#"))

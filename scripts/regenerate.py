@@ -118,29 +118,32 @@ def read_server(env: Env) -> tuple[Node, Node]:
             definitions |= {short(name): schema for name, schema in schemas.items()}
             resources.append(fetch(env, f"/{path}"))
     roots = {
-        f"{each['group']}/{each['version']}".lstrip("/") + f" {each['kind']}": name
+        f"{gvk['group']}/{gvk['version']}".lstrip("/") + f" {gvk['kind']}": name
         for name, schema in definitions.items()
-        for each in schema.get("x-kubernetes-group-version-kind", [])
+        for gvk in schema.get("x-kubernetes-group-version-kind", [])
     }
     kinds = {}
     for group in resources:
-        names = {each["name"] for each in group["resources"]}
-        for each in group["resources"]:
-            if "/" not in each["name"]:
-                key = f"{group['groupVersion']} {each['kind']}"
+        names = {resource["name"] for resource in group["resources"]}
+        for resource in group["resources"]:
+            if "/" not in resource["name"]:
+                key = f"{group['groupVersion']} {resource['kind']}"
                 kinds[key] = {
                     "type": roots[key],
-                    "plural": each["name"],
-                    "short": each.get("shortNames", []),
-                    "namespaced": each["namespaced"],
-                    "status": f"{each['name']}/status" in names,
+                    "plural": resource["name"],
+                    "short": resource.get("shortNames", []),
+                    "namespaced": resource["namespaced"],
+                    "status": f"{resource['name']}/status" in names,
                 }
     types: Node = {}
     waiting = [kind["type"] for kind in kinds.values()]
     while waiting:
         if (name := waiting.pop()) not in types:
             schema = definitions[name]
-            fields = {field: describe(each, definitions) for field, each in schema.get("properties", {}).items()}
+            fields = {
+                field: describe(field_schema, definitions)
+                for field, field_schema in schema.get("properties", {}).items()
+            }
             # `atomic` comes first, where the model finds it without parsing the line.
             types[name] = {"atomic": True} if schema.get("x-kubernetes-map-type") == "atomic" else {}
             types[name] |= {"fields": fields, "required": schema.get("required", [])}
@@ -217,9 +220,9 @@ def add_go_facts(env: Env, kinds: Node, types: Node) -> None:
                 *([] if paths[name][1] else ["apiVersion", "kind"]),
             ]
             types[name]["fill"] = {
-                each: {} if "." in fields[each]["is"] and found is not None else found
-                for each, found in result.items()
-                if each not in left_out
+                key: {} if "." in fields[key]["is"] and found is not None else found
+                for key, found in result.items()
+                if key not in left_out
             }
     for name in types.keys() - paths.keys():
         fields = types[name]["fields"]

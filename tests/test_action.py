@@ -60,7 +60,9 @@ class Job(Project):
         return self.check_out("refs/pull/1/merge", {"pull_request": {"base": base}}, commit)
 
     def step(self, step, **inputs):
-        values = {f"inputs.{name}": inputs.get(name, each["default"]) for name, each in ACTION["inputs"].items()}
+        values = {
+            f"inputs.{name}": inputs.get(name, declared["default"]) for name, declared in ACTION["inputs"].items()
+        }
         values["steps.python.outputs.python-path"] = sys.executable
         env = {name: values[value.strip("${} ")] for name, value in step["env"].items()}
         env |= self.env | {"GITHUB_ACTION_PATH": str(self.action)}
@@ -124,7 +126,7 @@ def test_only_new_findings_reach_the_annotations_and_the_sarif_file(job):
     run = job.pull_request().step(CHECK, **{"only-new": "true", "sarif-file": "out/found.sarif"})
     log = json.loads((job.path / "out/found.sarif").read_text())
     assert validation_errors(log) == []
-    assert rules(run) == [each["ruleId"] for each in log["runs"][0]["results"]] == ["replicas-removed"]
+    assert rules(run) == [result["ruleId"] for result in log["runs"][0]["results"]] == ["replicas-removed"]
 
 
 def test_arguments_are_split_into_words_and_never_expanded(job):

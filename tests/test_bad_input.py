@@ -33,9 +33,9 @@ def check_beside_a_hazard(project, *words):
     run = run_capped(project.write(HAZARD), "check", "--format", "json", *words)
     assert run.returncode == 1, run.stderr
     report = json.loads(run.stdout)
-    said = [(each["path"], f"{each['rule']}: {each['message']}") for each in report["findings"]]
+    said = [(finding["path"], f"{finding['rule']}: {finding['message']}") for finding in report["findings"]]
     assert any(path == "good/web.yaml" and text.startswith("replicas-with-hpa") for path, text in said)
-    said += [(each["path"], f"skipped: {each['reason']}") for each in report["skipped"]]
+    said += [(skipped["path"], f"skipped: {skipped['reason']}") for skipped in report["skipped"]]
     return {path: " | ".join(text for other, text in said if other == path) for path, _ in said}
 
 
@@ -287,7 +287,7 @@ def test_refs_and_names_are_neither_options_nor_shell(project):
     for variable in ("GITHUB_BASE_REF", "PRE_COMMIT_FROM_REF", "CI_DEFAULT_BRANCH"):
         assert project.run("check", env={variable: f"--output={made}"}).returncode == 1
     found = json.loads(project.run("check", "--format", "json", "--", *names).stdout)["findings"]
-    assert sorted(each["path"] for each in found) == sorted(f"{name}/web.yaml" for name in names)
+    assert sorted(finding["path"] for finding in found) == sorted(f"{name}/web.yaml" for name in names)
     assert project.write({".applylint.yaml": f"base: --output={made}"}).run("check").returncode == 2
     assert not list(project.path.glob("made*"))
 

@@ -106,14 +106,20 @@ deploys:
 
 
 def load(text):
-    return [each for each in yaml.load_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)) if each]
+    return [document for document in yaml.load_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)) if document]
 
 
 def slots(value):
-    for key, each in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
+    if isinstance(value, dict):
+        children = value.items()
+    elif isinstance(value, list):
+        children = enumerate(value)
+    else:
+        return
+    for key, child in children:
         yield value, key
         # The managers' fields would otherwise take most of the mutations.
-        yield from list(slots(each))[: 3 if key == "fieldsV1" else None]
+        yield from list(slots(child))[: 3 if key == "fieldsV1" else None]
 
 
 def mutated(data, chance):
@@ -139,7 +145,7 @@ def damaged(text, chance, share):
     if chance.random() > share:
         return text
     try:
-        return yaml.safe_dump_all([mutated(each, chance) for each in load(text)], sort_keys=False)
+        return yaml.safe_dump_all([mutated(document, chance) for document in load(text)], sort_keys=False)
     except yaml.YAMLError:
         return text
 
@@ -171,7 +177,9 @@ def test_recorded_cases(seed, project):
         for files, folder, share in ((base, "base", 0.3), (work, "repo", 0.7)):
             for name, text in version(case / (folder if (case / folder).exists() else "repo"), chance, share).items():
                 files[f"c{index}/{name}"] = in_own_namespace(text, f"c{index}").encode()
-        for item in (item for each in load((case / "snapshot.yaml").read_text()) for item in each.get("items") or ()):
+        for item in (
+            item for document in load((case / "snapshot.yaml").read_text()) for item in document.get("items") or ()
+        ):
             metadata = {"name": item["metadata"]["name"]} | (
                 {"namespace": f"c{index}"} if "namespace" in item["metadata"] else {}
             )

@@ -190,7 +190,7 @@ def test_no_output_holds_a_value(words, secrets, tmp_path):
 def test_a_fingerprint_cannot_confirm_a_guess(secrets):
     def fingerprints(version):
         piped = "\n---\n".join(filled(MANIFESTS[name], name, version) for name in ("faulty", "twice", "broken-3"))
-        return [each["fingerprint"] for each in secrets.json("check", "-", input=piped)["findings"]]
+        return [finding["fingerprint"] for finding in secrets.json("check", "-", input=piped)["findings"]]
 
     assert fingerprints("base") == fingerprints("work") != []
 
@@ -211,7 +211,7 @@ def test_a_crash_is_not_quoted(kind, project):
         def falls_over(subject):
             """It fails with every value in hand."""
             changes = getattr(subject, "deploy", subject).changes
-            raise ValueError([each.manifest.data.get("stringData") for each in changes])
+            raise ValueError([change.manifest.data.get("stringData") for change in changes])
             yield
     '''
     other = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n---\n"

@@ -225,7 +225,7 @@ def test_the_same_rule_on_another_object_is_new(project):
     both = deployment("api", replicas=2) + "---\n" + deployment(replicas=2)
     project.write({"k8s/web.yaml": both, "k8s/api-hpa.yaml": autoscaler("api")})
     report = project.json("check", "--new-from", "HEAD")
-    assert [(each["object"]["name"], each["line"]) for each in report["findings"]] == [("api", 6)]
+    assert [(finding["object"]["name"], finding["line"]) for finding in report["findings"]] == [("api", 6)]
     assert report["counts"]["old"] == 1
 
 
@@ -285,7 +285,7 @@ def test_from_a_subfolder_the_whole_repository_is_context(clone):
     project = clone("feature")
     (finding,) = project.json("check", cwd="k8s")["findings"]
     assert (finding["rule"], finding["path"]) == ("replicas-removed", "web.yaml")
-    assert "../deploy.sh" in [each["path"] for each in finding["related"]]
+    assert "../deploy.sh" in [place["path"] for place in finding["related"]]
 
 
 def test_in_the_middle_of_a_merge_what_comes_in_is_not_this_change(project):
@@ -307,4 +307,4 @@ def test_a_file_with_conflict_markers_is_one_finding(project):
     project.commit({"k8s/web.yaml": deployment(replicas=5)})
     with pytest.raises(subprocess.CalledProcessError):
         project.git("merge", "main")
-    assert [each.partition(":")[0] for each in project.findings()] == ["error invalid-yaml k8s/web.yaml"]
+    assert [finding.partition(":")[0] for finding in project.findings()] == ["error invalid-yaml k8s/web.yaml"]

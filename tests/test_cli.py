@@ -198,7 +198,7 @@ def test_deploys_says_how_each_is_known_and_what_was_not_followed(project):
 
 
 def test_rules_and_explain(project):
-    listed = {each["name"]: each for each in project.json("rules")["rules"]}
+    listed = {rule["name"]: rule for rule in project.json("rules")["rules"]}
     assert [line.split()[0] for line in project.run("rules").stdout.splitlines()] == list(listed)
     page = project.run("explain", "env-replaced").stdout
     assert listed["env-replaced"]["summary"] in page and "## Remedy" in page

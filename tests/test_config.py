@@ -57,7 +57,7 @@ def test_base(project):
     project.git("tag", "deployed")
     head = project.commit({"web.yaml": deployment(), FILE: "base: deployed"})
     result = project.json("check")
-    assert (result["base"], [each["rule"] for each in result["findings"]]) == (deployed, ["replicas-removed"])
+    assert (result["base"], [finding["rule"] for finding in result["findings"]]) == (deployed, ["replicas-removed"])
     assert project.json("check", "--no-base")["base"] is None
     assert project.write({FILE: "base: false"}).json("check")["base"] is None
     assert project.json("check", "--base", "HEAD")["base"] == head
@@ -122,12 +122,15 @@ def test_declared_deploys_replace_found_ones_and_have_their_own_snapshots(projec
         {"k8s/web.yaml": deployment(), "deploy.sh": "kubectl create -f k8s\n", "prod.yaml": saved, FILE: config}
     )
     listed = [
-        (each["name"], each["origin"], command["tool"], command["mode"], command["namespace"])
-        for each in project.json("deploys")["deploys"]
-        for command in each["commands"]
+        (deploy["name"], deploy["origin"], command["tool"], command["mode"], command["namespace"])
+        for deploy in project.json("deploys")["deploys"]
+        for command in deploy["commands"]
     ]
     assert listed == [("prod", "stated", "argocd", "client", "prod"), ("test", "stated", "kubectl", "server", "test")]
-    assert [(each["deploy"], each["prior"]) for each in planned(project)] == [("prod", "snapshot"), ("test", "none")]
+    assert [(change["deploy"], change["prior"]) for change in planned(project)] == [
+        ("prod", "snapshot"),
+        ("test", "none"),
+    ]
     [test] = planned(project, "--deploy", "test")
     assert test["result"]["metadata"]["managedFields"][0]["manager"] == "ci"
 
@@ -144,7 +147,7 @@ def test_declared_force_and_prune(project, keys, expected):
     config = f"deploys: [{{name: prod, paths: k8s, {keys}}}]"
     project.commit({"k8s/web.yaml": deployment(), "k8s/settings.yaml": SETTINGS % "http", FILE: config})
     project.write({"k8s/web.yaml": deployment().replace("app: web", "app: shop"), "k8s/settings.yaml": None})
-    assert {each["name"]: each["action"] for each in planned(project)} == expected
+    assert {change["name"]: change["action"] for change in planned(project)} == expected
 
 
 def test_a_declared_prune_can_have_a_selector(project):
@@ -154,7 +157,10 @@ def test_a_declared_prune_can_have_a_selector(project):
         {"k8s/kept.yaml": kept, "k8s/settings.yaml": SETTINGS % "http", "k8s/web.yaml": deployment(), FILE: config}
     )
     project.write({"k8s/settings.yaml": None})
-    assert {each["name"]: each["action"] for each in planned(project)} == {"kept": "unchanged", "settings": "delete"}
+    assert {change["name"]: change["action"] for change in planned(project)} == {
+        "kept": "unchanged",
+        "settings": "delete",
+    }
 
 
 @pytest.mark.parametrize(("forced", "action"), [("false", "rejected"), ("true", "update")])
@@ -165,7 +171,7 @@ def test_declared_force_conflicts(project, forced, action):
     saved = (SETTINGS % "old").replace("  labels", f"  managedFields: [{owner}]\n  labels")
     config = f"deploys: [{{name: prod, paths: k8s, mode: server, force-conflicts: {forced}, snapshot: live.yaml}}]"
     project.write({"k8s/settings.yaml": SETTINGS % "new", "live.yaml": saved, FILE: config})
-    assert [each["action"] for each in planned(project)] == [action]
+    assert [change["action"] for change in planned(project)] == [action]
 
 
 @pytest.mark.parametrize("field", ["spec.replicas", "/spec/replicas"])

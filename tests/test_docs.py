@@ -34,11 +34,11 @@ def body_of(page, start):
 
 
 def flags_of(command):
-    return {flag for each in command.params for flag in each.opts if flag.startswith("-")} | {"-h", "--help"}
+    return {flag for param in command.params for flag in param.opts if flag.startswith("-")} | {"-h", "--help"}
 
 
 def quoted_in(page):
-    return {each.split(" ")[0] for each in re.findall(r"`([^`\n]+)`", re.sub(FENCE, "", PAGES[page]))}
+    return {quoted.split(" ")[0] for quoted in re.findall(r"`([^`\n]+)`", re.sub(FENCE, "", PAGES[page]))}
 
 
 @pytest.fixture
@@ -70,12 +70,13 @@ def test_every_command_line_in_the_manual_has_real_flags():
         for command, rest in re.findall(rf"applylint ({'|'.join(CLI.commands)})\b([^`|&\n]*)", text)
         for flag in re.findall(r" (--?[a-z][\w-]*)", rest)
     ]
-    assert lines and [each for each in lines if each[2] not in flags_of(CLI.commands[each[1]])] == []
+    assert lines
+    assert [(page, command, flag) for page, command, flag in lines if flag not in flags_of(CLI.commands[command])] == []
 
 
 def test_the_reference_has_exactly_the_real_flags():
     real = flags_of(CLI).union(*map(flags_of, CLI.commands.values()))
-    assert {each for each in quoted_in("docs/cli.md") if re.match("--?[a-z]", each)} == real
+    assert {word for word in quoted_in("docs/cli.md") if re.match("--?[a-z]", word)} == real
 
 
 def test_the_reference_has_every_json_key(examples):
@@ -131,17 +132,21 @@ def test_an_excerpt_is_in_its_file(excerpt):
 def test_the_readmes_hook_and_action_exist():
     [repository] = yaml.safe_load(body_of("README.md", "# .pre-commit-config.yaml"))["repos"]
     offered = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_bytes())
-    assert [each["id"] for each in repository["hooks"]] == [each["id"] for each in offered]
+    assert [hook["id"] for hook in repository["hooks"]] == [hook["id"] for hook in offered]
     checkout, ours = yaml.safe_load(body_of("README.md", "# .github/"))["jobs"]["applylint"]["steps"]
     inputs = yaml.safe_load((ROOT / "action.yml").read_bytes())["inputs"]
     assert checkout["with"] == {"fetch-depth": 0}
-    assert {name for name, each in inputs.items() if "default" not in each} <= set(ours.get("with", {})) <= set(inputs)
+    assert (
+        {name for name, declared in inputs.items() if "default" not in declared}
+        <= set(ours.get("with", {}))
+        <= set(inputs)
+    )
 
 
 def test_links_lead_somewhere():
     def anchors(path):
         headings = re.findall(r"(?m)^#+ (.*)", re.sub(FENCE, "", path.read_text(encoding="utf-8")))
-        return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
     dead = []
     for page, text in PAGES.items():

@@ -107,7 +107,7 @@ def test_text_shared_through_an_anchor_is_left_alone(project):
     ports = "          ports: [{containerPort: &port 8080}]\n          env: [{name: PORT, value: *port}]\n"
     lender = "          env: [{name: PORT, value: &port 8080}]\n          ports: [{containerPort: *port}]\n"
     project.write({"api.yaml": deployment("api") + ports, "web.yaml": deployment() + lender})
-    assert [each["fix"] for each in project.json("check")["findings"]] == [None, None]
+    assert [finding["fix"] for finding in project.json("check")["findings"]] == [None, None]
     assert changed_by_fix(project) == {}
 
 
@@ -180,7 +180,7 @@ def entries(rng):
     sound = ["'8080'", '"café ☃ 𝄞"', "plain words", "1.2.3", "'it''s # no comment'", "!!str 5"]
     values = [rng.choice(traps), *rng.choices(traps + sound, k=rng.randrange(4))]
     rng.shuffle(values)
-    return [(f"key{index}", each, f'"{each}"' if each in traps else each) for index, each in enumerate(values)]
+    return [(f"key{index}", value, f'"{value}"' if value in traps else value) for index, value in enumerate(values)]
 
 
 def block_style(rng, name, pair):
@@ -232,7 +232,7 @@ def generated(rng, number):
             # To kubectl, a file that starts with `{` is JSON.
             pair.add("{" if style == "json" else "# é\n{")
             flow_style(rng, f"map-{number}", pair, '"' if style == "json" else "")
-    texts = [each.rstrip("\n") if number % 5 == 0 else each for each in (pair.before, pair.after)]
+    texts = [text.rstrip("\n") if number % 5 == 0 else text for text in (pair.before, pair.after)]
     encoding = list(ENCODINGS)[number // 4 % len(ENCODINGS)]
     return f"{number}-{style}-{encoding}.{'json' if style == 'json' else 'yaml'}", *map(ENCODINGS[encoding], texts)
 

@@ -26,7 +26,8 @@ def annotations(output):
     """Workflow commands, read as the runner reads them."""
     found = []
     for level, listed, message in re.findall(r"^\s*::(\w+) ?(.*?)::(.*)$", output, re.MULTILINE):
-        properties = {name: unquote(value) for name, value in (each.split("=", 1) for each in listed.split(","))}
+        pairs = [pair.split("=", 1) for pair in listed.split(",")]
+        properties = {name: unquote(value) for name, value in pairs}
         found.append(properties | {"level": level, "message": unquote(message)})
     return found
 
@@ -59,14 +60,18 @@ def test_a_named_format_beats_the_environment(project, github, summary):
 
 def test_errors_come_first_and_notes_only_when_asked_for(project, github):
     project.write(HAZARD | CREATED | {"k8s/login.yaml": SECRET})
-    assert [each["level"] for each in annotations(github().stdout)] == ["error", "warning"]
-    assert [each["level"] for each in annotations(github("--verbose").stdout)] == ["error", "warning", "notice"]
+    assert [annotation["level"] for annotation in annotations(github().stdout)] == ["error", "warning"]
+    assert [annotation["level"] for annotation in annotations(github("--verbose").stdout)] == [
+        "error",
+        "warning",
+        "notice",
+    ]
 
 
 def test_an_odd_file_name_survives_and_starts_no_command(project, github, summary):
     name = "k8s/a,b:c%0A|<b>\n::warning title=x::y.yaml"
     project.write(APPLY | {name: deployment(replicas=2), "k8s/hpa.yaml": autoscaler()})
-    assert [each["file"] for each in annotations(github().stdout)] == [name]
+    assert [annotation["file"] for annotation in annotations(github().stdout)] == [name]
     (row,) = [line for line in summary.read_text().splitlines() if "replicas-with-hpa" in line]
     assert row.count("|") == 5 and "<b>" not in row
 
@@ -74,7 +79,7 @@ def test_an_odd_file_name_survives_and_starts_no_command(project, github, summar
 def test_past_ten_of_a_level_the_rest_go_to_the_log_and_all_to_the_summary(project, github, summary):
     project.write(hazards(13) | CREATED)
     output = github().stdout
-    assert [each["level"] for each in annotations(output)] == ["error"] * 10 + ["warning"]
+    assert [annotation["level"] for annotation in annotations(output)] == ["error"] * 10 + ["warning"]
     for text in (output, summary.read_text()):
         assert set(re.findall(r"Deployment/app(\d+)", text)) == set(map(str, range(13)))
 
@@ -122,8 +127,8 @@ def place(location):
 def test_sarif_has_real_lines_related_places_and_each_rules_help(project):
     project.commit(HAZARD | CREATED | {"k8s/log in.yaml": SECRET, "k8s/bad.yaml": "apiVersion: v1\nkind: [\n"})
     run = sarif(project, "..", cwd="k8s")
-    results = {each["ruleId"]: each for each in run["results"]}
-    assert {name: each["level"] for name, each in results.items()} == {
+    results = {result["ruleId"]: result for result in run["results"]}
+    assert {name: result["level"] for name, result in results.items()} == {
         "replicas-with-hpa": "error",
         "invalid-yaml": "error",
         "create-then-apply": "warning",
@@ -132,8 +137,8 @@ def test_sarif_has_real_lines_related_places_and_each_rules_help(project):
     assert place(results["replicas-with-hpa"]["locations"][0]) == ("k8s/web.yaml", 6)
     assert list(map(place, results["replicas-with-hpa"]["relatedLocations"])) == [("k8s/hpa.yaml", 9), ("deploy.sh", 1)]
     assert place(results["secret-in-annotation"]["locations"][0])[0] == "k8s/log%20in.yaml"
-    for name, each in results.items():
-        rule = run["tool"]["driver"]["rules"][each["ruleIndex"]]
+    for name, result in results.items():
+        rule = run["tool"]["driver"]["rules"][result["ruleIndex"]]
         assert rule["id"] == name and "## Remedy" in rule["help"]["markdown"]
 
 
@@ -143,7 +148,7 @@ def test_sarif_of_a_clean_run_is_valid_so_that_old_alerts_close(project):
 
 def test_fingerprints_outlast_an_edit_and_tell_objects_apart(project):
     def fingerprints():
-        return {value for each in sarif(project)["results"] for value in each["partialFingerprints"].values()}
+        return {value for result in sarif(project)["results"] for value in result["partialFingerprints"].values()}
 
     files = hazards(2)
     project.write(files)

@@ -32,7 +32,7 @@ class Hooked(Project):
     def start(self, files, *hook_types):
         """Commit these files, and only then install the hook."""
         self.commit(files)
-        run = self.pre_commit("install", *(f"--hook-type={each}" for each in hook_types))
+        run = self.pre_commit("install", *(f"--hook-type={hook_type}" for hook_type in hook_types))
         assert run.returncode == 0, run.stdout
 
     def attempt(self, files):

@@ -49,7 +49,7 @@ def test_an_installed_copy_finds_the_examples_hazards(requirement, tmp_path):
     for rule, words in EXAMPLES.items():
         command = (bin / "applylint", "check", *words, "--format", "json", "--fail-on", "warning")
         assert {
-            each["rule"] for each in json.loads(run(*command, cwd=examples / rule, status=1).stdout)["findings"]
+            finding["rule"] for finding in json.loads(run(*command, cwd=examples / rule, status=1).stdout)["findings"]
         } == {rule}
     # The configuration's schema ships too, and no package takes the common name `rules`.
     (examples / ".applylint.yaml").write_text("exclud: []\n")

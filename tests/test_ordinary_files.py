@@ -50,7 +50,7 @@ FORMS = {
     "list.json": (json.dumps(LIST, indent=4), "utf-8"),
     "one-line.json": (json.dumps(LIST, separators=(",", ":")), "utf-8"),
     "tabs.json": (json.dumps(LIST, indent="\t"), "utf-8"),
-    "stream.json": ("\n".join(json.dumps(each, indent=2) for each in OBJECTS), "utf-8"),
+    "stream.json": ("\n".join(json.dumps(document, indent=2) for document in OBJECTS), "utf-8"),
     "mark.json": (crlf(json.dumps(LIST, indent=2)), "utf-8-sig"),
     "utf-16.json": (crlf(json.dumps(LIST, indent=2)), "utf-16"),
     "json-named.yaml": (json.dumps(LIST, indent=2), "utf-8"),
@@ -90,12 +90,12 @@ def findings(forms):
 def test_each_form_gives_the_finding_at_its_place(rule, name, findings):
     key, port = VARIANTS[rule]
     in_plain, in_form = (
-        [each for each in findings if each["path"] == path_of(rule, file)] for file in ("plain.yaml", name)
+        [finding for finding in findings if finding["path"] == path_of(rule, file)] for file in ("plain.yaml", name)
     )
-    assert sorted((each["rule"], each["severity"], each["message"]) for each in in_form) == sorted(
-        (each["rule"], each["severity"], each["message"]) for each in in_plain
+    assert sorted((finding["rule"], finding["severity"], finding["message"]) for finding in in_form) == sorted(
+        (finding["rule"], finding["severity"], finding["message"]) for finding in in_plain
     )
-    assert [(each["line"], each["column"]) for each in in_form if each["rule"] == rule] == [
+    assert [(finding["line"], finding["column"]) for finding in in_form if finding["rule"] == rule] == [
         place_of(key, FORMS[name][0].replace("8080", port))
     ]
 
@@ -156,7 +156,9 @@ def test_standard_input_in_utf_16(project):
         input=powershell(PLAIN.replace("8080", '"8080"')),
         capture_output=True,
     )
-    assert [(each["rule"], each["line"]) for each in json.loads(run.stdout)["findings"]] == [("replicas-with-hpa", 6)]
+    assert [(finding["rule"], finding["line"]) for finding in json.loads(run.stdout)["findings"]] == [
+        ("replicas-with-hpa", 6)
+    ]
 
 
 @pytest.mark.parametrize("encode", [powershell, lambda text: ("\ufeff" + crlf(text)).encode()], ids=["utf-16", "mark"])
@@ -187,7 +189,9 @@ SCRIPTS = {
 def test_scripts_with_crlf(codec, project):
     project.write({"my k8s/web.yaml": deployment(), "overlay/web.yaml": deployment()})
     project.write({name: crlf(text).encode(codec) for name, text in SCRIPTS.items()})
-    planned = sorted((each["deploy"], each["namespace"], each["name"]) for each in project.json("plan")["objects"])
+    planned = sorted(
+        (change["deploy"], change["namespace"], change["name"]) for change in project.json("plan")["objects"]
+    )
     deploys = [".github/workflows/cd.yml:up", "Makefile:up", "deploy", "deploy.sh", "heredoc.sh", "kustomize/overlay"]
     assert planned == [(name, "shop", "web") for name in deploys]
 
@@ -201,7 +205,9 @@ def test_forms_that_kubectl_refuses_are_explained(project):
     }
     project.write({f"{index}.yaml": content for index, content in enumerate(refused.values())})
     found = {
-        each["path"]: each["message"] for each in project.json("check")["findings"] if each["rule"] == "invalid-yaml"
+        finding["path"]: finding["message"]
+        for finding in project.json("check")["findings"]
+        if finding["rule"] == "invalid-yaml"
     }
     for index, reason in enumerate(refused):
         assert reason in found[f"{index}.yaml"]

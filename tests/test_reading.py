@@ -166,14 +166,14 @@ def write_cases(project):
 def exact(value):
     """Equal only where Go's values are: `true` is not 1, and past 64 bits a number is a float."""
     if isinstance(value, dict):
-        return {key: exact(each) for key, each in value.items()}
+        return {key: exact(child) for key, child in value.items()}
     if isinstance(value, list | tuple):
         return list(map(exact, value))
     return (type(value), value) if not isinstance(value, int) or value < 2**63 else (float, float(value))
 
 
 def specs(title, manifests):
-    return exact([each["spec"] for each in manifests if each["metadata"]["name"].startswith(NAMES[title])])
+    return exact([manifest["spec"] for manifest in manifests if manifest["metadata"]["name"].startswith(NAMES[title])])
 
 
 @pytest.fixture(scope="module")
@@ -181,14 +181,14 @@ def by_applylint(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("reading"))
     write_cases(project)
     project.write({"deploy.sh": "kubectl apply -f k8s/\n"})
-    manifests = [each["manifest"] for each in project.json("plan")["objects"] if each["action"] != "rejected"]
+    manifests = [change["manifest"] for change in project.json("plan")["objects"] if change["action"] != "rejected"]
     return manifests, project.findings()
 
 
 @pytest.mark.parametrize("title", CASES)
 def test_applylint_reads(title, by_applylint):
     manifests, findings = by_applylint
-    refused = any(each.startswith(f"error invalid-yaml k8s/{NAMES[title]}") for each in findings)
+    refused = any(finding.startswith(f"error invalid-yaml k8s/{NAMES[title]}") for finding in findings)
     assert (specs(title, manifests), refused) == (exact(CASES[title].sent), CASES[title].refused)
 
 
@@ -225,7 +225,7 @@ def test_kubectl_reads_the_same(project):
     errors = errors.replace("is not a list", f"k8s/{NAMES['List in a List']}")
     # The annotation has what was sent, before the server's own changes.
     annotation = "kubectl.kubernetes.io/last-applied-configuration"
-    manifests = [json.loads(each["metadata"]["annotations"][annotation]) for each in stored]
+    manifests = [json.loads(live["metadata"]["annotations"][annotation]) for live in stored]
     seen = {title: (specs(title, manifests), f"k8s/{NAMES[title]}" in errors) for title in CASES}
     assert seen == {title: (exact(case.sent), case.refused) for title, case in CASES.items()}, errors
 
@@ -239,7 +239,7 @@ def test_places_count_code_points_and_line_feeds(project):
             "separator.yaml": head % "c" + 'data:\n  a: "x\u2028   y"\n  port: 80\n',
         }
     )
-    found = [(each["path"], each["line"], each["column"]) for each in project.json("check")["findings"]]
+    found = [(finding["path"], finding["line"], finding["column"]) for finding in project.json("check")["findings"]]
     assert sorted(found) == [("emoji.yaml", 4, 15), ("mark.yaml", 1, 9), ("separator.yaml", 6, 3)]
 
 
@@ -257,5 +257,5 @@ def test_whole_floats_and_sizes(project):
             "deploy.sh": "kubectl apply -f client/\nkubectl apply --server-side -f server/\n",
         }
     )
-    actions = {each["name"]: each["action"] for each in project.json("plan")["objects"]}
+    actions = {change["name"]: change["action"] for change in project.json("plan")["objects"]}
     assert actions == {"web": "create", "fits": "create", "long": "rejected", "large": "create", "huge": "rejected"}

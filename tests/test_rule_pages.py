@@ -7,7 +7,7 @@ import yaml
 
 from applylint.engine.plugins import BUILT_IN, find_rules
 
-RULES = {name: each for name, each in find_rules([]).items() if each.check.__module__.startswith(BUILT_IN)}
+RULES = {name: rule for name, rule in find_rules([]).items() if rule.check.__module__.startswith(BUILT_IN)}
 DEFAULT_DEPLOY = "kubectl apply -f k8s/\n"
 
 
@@ -53,7 +53,7 @@ def findings_of(project, *sections):
         project.commit(base)
     project.write(now)
     found = project.json("check", *(["--snapshot", "live.yaml"] if "live.yaml" in now else []))["findings"]
-    return [(each["rule"], each["severity"]) for each in found]
+    return [(finding["rule"], finding["severity"]) for finding in found]
 
 
 @pytest.mark.parametrize("name", RULES)

@@ -221,7 +221,7 @@ STANDING = {
         ["warning unsafe-prune"],
     ),
     "a prune reaches another script's objects": (
-        {f"{each}/a.yaml": manifest("ConfigMap", name=each, metadata="  labels: {team: shop}\n") for each in "ab"}
+        {f"{folder}/a.yaml": manifest("ConfigMap", name=folder, metadata="  labels: {team: shop}\n") for folder in "ab"}
         | {"a.sh": "kubectl apply --prune -l team=shop -f a/\n", "b.sh": "kubectl apply -f b/\n"},
         ["warning unsafe-prune"],
     ),
@@ -275,7 +275,7 @@ STANDING = {
         ["error competing-autoscalers"],
     ),
     "an autoscaler beside a file that a script sends by name": (
-        {f"{each}/web.yaml": deployment(replicas=2) for each in "ab"}
+        {f"{folder}/web.yaml": deployment(replicas=2) for folder in "ab"}
         | {"a/hpa.yaml": autoscaler()}
         | script("kubectl apply -f a/web.yaml"),
         ["warning replicas-with-hpa"],
@@ -309,7 +309,7 @@ STANDING = {
 
 
 def without_places(findings):
-    return [each.rpartition(" ")[0] for each in findings]
+    return [finding.rpartition(" ")[0] for finding in findings]
 
 
 @pytest.mark.parametrize(("files", "expected"), STANDING.values(), ids=STANDING)
@@ -488,11 +488,11 @@ def test_a_refusal_names_the_service_that_it_strands(project):
     project.commit(APPLY | WEB | {"k8s/service.yaml": service % "web"})
     project.write({"k8s/web.yaml": RELABELLED, "k8s/service.yaml": service % "shop"})
     [finding] = project.json("check")["findings"]
-    assert [each["line"] for each in finding["related"] if "none of the running pods" in each["label"]] == [6]
+    assert [place["line"] for place in finding["related"] if "none of the running pods" in place["label"]] == [6]
 
 
 def test_a_live_object_that_two_environments_claim_is_used_only_for_a_chosen_one(project):
-    files = {f"{each}/web.yaml": deployment(replicas=2) for each in ("staging", "prod")}
+    files = {f"{folder}/web.yaml": deployment(replicas=2) for folder in ("staging", "prod")}
     project.write(
         files
         | {"live": deployment(replicas=8) + "---\n" + autoscaler().replace("spec:", "  namespace: default\nspec:")}

@@ -93,7 +93,11 @@ def edited(files, chance):
     action = chance.choice(["rewrite"] * 5 + ["add"] * 3 + ["copy", "move", "drop", "delete"])
     if action == "rewrite":
         old, new = chance.choice(
-            [each for each in REWRITES if any(re.search(each[0], text) for text in files.values())]
+            [
+                (pattern, replacement)
+                for pattern, replacement in REWRITES
+                if any(re.search(pattern, text) for text in files.values())
+            ]
         )
         path = chance.choice([path for path, text in files.items() if re.search(old, text)])
         files[path] = re.sub(old, new, files[path])
@@ -137,7 +141,7 @@ def difference(old, new):
 
 
 def brief(found):
-    return ["{severity} {rule} {path}:{line}: {message}".format(**each) for each in found]
+    return ["{severity} {rule} {path}:{line}: {message}".format(**finding) for finding in found]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -238,18 +242,21 @@ def test_selecting_by_path(seed, project):
     assert len(whole) > 5
 
     def places(found):
-        return {(each["rule"], each["severity"], each["path"], each["line"]) for each in found}
+        return {(finding["rule"], finding["severity"], finding["path"], finding["line"]) for finding in found}
+
+    def without_severity(found):
+        return {(finding["rule"], finding["path"], finding["line"]) for finding in found}
 
     for path in [*FOLDERS, "overlays", *chance.sample(sorted(files), 12)]:
         selected = findings(project, path)
         due = [
-            each for each in whole if any(f"{one['path']}/".startswith(f"{path}/") for one in (each, *each["related"]))
+            finding
+            for finding in whole
+            if any(f"{one['path']}/".startswith(f"{path}/") for one in (finding, *finding["related"]))
         ]
         assert places(due) <= places(selected), path
         # Another deploy, which was not asked for, may make a finding louder.
-        assert {each[:1] + each[2:] for each in places(selected)} <= {each[:1] + each[2:] for each in places(whole)}, (
-            path
-        )
+        assert without_severity(selected) <= without_severity(whole), path
 
 
 DECOY = "- apiVersion: v1\n  kind: Secret\n  metadata:\n    name: decoy\n---\nkind: List\n\n"
@@ -302,7 +309,7 @@ def test_an_indexed_snapshot_equals_a_parsed_one(project):
         plan = json.loads(run(project, "plan", "--format", "json", "--snapshot", "../live"))["objects"]
         reports[name] = plan, findings(project, "--snapshot", "../live")
     plan, found = reports["parsed"]
-    assert {each["prior"] for each in plan if each["deploy"] == "awkward/"} == {"snapshot"}
+    assert {change["prior"] for change in plan if change["deploy"] == "awkward/"} == {"snapshot"}
     assert len(found) > 10
     assert [name for name, report in reports.items() if report != reports["parsed"]] == []
 
@@ -317,5 +324,5 @@ def test_a_clash_is_seen_from_either_script(project):
     project.commit(scripts | {"k8s/web.yaml": deployment(replicas=2)})
     project.write({"server.sh": "kubectl apply --server-side --field-manager=ci -f k8s/\n"})
     whole = brief(findings(project.write({"k8s/web.yaml": deployment(replicas=3)})))
-    assert any(each.startswith("error mixed-apply-modes") for each in whole)
+    assert any(finding.startswith("error mixed-apply-modes") for finding in whole)
     assert [brief(findings(project, path)) for path in scripts] == [whole, whole]

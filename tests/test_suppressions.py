@@ -141,7 +141,7 @@ def test_an_accept_lets_one_change_through_and_not_the_next(project):
 def test_an_accept_covers_only_its_object(project):
     project.commit({"all.yaml": f"{deployment('api', 4)}---\n{deployment('web', 4)}"})
     project.write({"all.yaml": f"{ACCEPT}\n{deployment('api')}---\n{deployment('web')}"})
-    assert [each["object"]["name"] for each in project.json("check")["findings"]] == ["web"]
+    assert [finding["object"]["name"] for finding in project.json("check")["findings"]] == ["web"]
 
 
 def test_an_accept_works_in_a_script_and_in_a_kustomization(project):
@@ -149,7 +149,7 @@ def test_an_accept_works_in_a_script_and_in_a_kustomization(project):
     project.commit(OVERLAY | {"prod/kustomization.yaml": patch % ("old", "")})
     project.commit({"k8s/api.yaml": deployment("api", 4), "deploy.sh": "kubectl apply -f k8s/\n"})
     project.write({"k8s/api.yaml": deployment("api"), "prod/kustomization.yaml": patch % ("new", "")})
-    assert {each.split()[1] for each in project.findings()} == {"replicas-removed", "immutable-field"}
+    assert {finding.split()[1] for finding in project.findings()} == {"replicas-removed", "immutable-field"}
     project.write({"deploy.sh": f"kubectl apply -f k8s/  {ACCEPT}\n"})
     project.write({"prod/kustomization.yaml": patch % ("new", "  # applylint: accept[immutable-field] made anew")})
     assert suppressed(project) == 2
