@@ -25,9 +25,9 @@ def find_deploys(index: Index, remotes: Callable[[], list[str]], twin: Found | N
 
 def _unclaimed(index: Index, scripts: FoundInScripts) -> Iterator[Skipped]:
     """kubectl commands in the files of CI systems that have no finder."""
-    for path in index.files_with("kubectl "):
+    for path in index.yaml_files:
         text = index.text(path)
-        if path in scripts.formats or "kind:" in text:
+        if "kind:" in text or "kubectl " not in text or path in scripts.formats:
             continue
         if command := re.search(r"(?m)^[^#\n]*\bkubectl [^\n]*?\b(?:apply|create|replace) +-[fk]", text):
             line = index.tree.source(path).line_at(command.start())

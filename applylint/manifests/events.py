@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
-from yaml import CollectionEndEvent, ScalarEvent, YAMLError
+from yaml import YAMLError
 from yaml._yaml import CParser
 
 from applylint.manifests.faults import TOO_DEEP, YamlError
@@ -29,7 +29,7 @@ def consume(text: str, build: Callable[[NextEvent], T], *, slash_escape: bool = 
         next_event: NextEvent = CParser(text).get_event
         if not slash_escape and "\\/" in text:
             next_event = _without_slash_escapes(next_event, text)
-        return build(_without_question_marks(next_event) if "?" in text else next_event)
+        return build(next_event)
     except YAMLError as error:
         raise _translate(error, text) from None
 
@@ -54,20 +54,13 @@ def _without_slash_escapes(next_event: NextEvent, text: str) -> NextEvent:
     return checked
 
 
-def _without_question_marks(next_event: NextEvent) -> NextEvent:
-    """kubectl's parser is an older libyaml's, which refuses `[http://a/b?c=1]`."""
-    depth = 0
+def within_flow(next_event: NextEvent) -> NextEvent:
+    """The events inside `[]` or `{}`. kubectl's parser is an older libyaml's, which refuses `[http://a/b?c=1]`."""
 
     def checked() -> Any:
-        nonlocal depth
-        event: Any = next_event()
-        if type(event) is ScalarEvent:
-            if depth and not event.style and "?" in event.value:
-                raise YamlError("inside `[]` or `{}`, a value with `?` needs quotes", event.start_mark.index or 0)
-        elif depth and isinstance(event, CollectionEndEvent):
-            depth -= 1
-        elif getattr(event, "flow_style", False):
-            depth += 1
+        event = next_event()
+        if "?" in getattr(event, "value", "") and not event.style:
+            raise YamlError("inside `[]` or `{}`, a value with `?` needs quotes", event.start_mark.index)
         return event
 
     return checked

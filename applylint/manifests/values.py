@@ -6,7 +6,7 @@ from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, Se
 
 from applylint import limits
 from applylint.manifests import scalars
-from applylint.manifests.events import NextEvent
+from applylint.manifests.events import NextEvent, within_flow
 from applylint.manifests.faults import TOO_DEEP, TOO_MANY_ALIASES, Built, Quirk, YamlError
 from applylint.manifests.scalars import NUMBER_STARTS
 from applylint.paths import Json, same
@@ -62,9 +62,9 @@ class _Anchors:
 def build(next_event: NextEvent, dialect: scalars.Dialect) -> Built:
     """Read the first document, as kubectl does."""
     next_event()
-    event: Any = next_event()
+    end = (event := next_event()).end_mark.index
     if type(event) is StreamEndEvent:
-        return Built(None, [], event.end_mark.index, 0)
+        return Built(None, [], end, 0)
     builder = _Builder(next_event, dialect)
     data = builder.value(next_event())
     builder.anchors.check_share(data)
@@ -76,6 +76,7 @@ def build(next_event: NextEvent, dialect: scalars.Dialect) -> Built:
 class _Builder:
     def __init__(self, next_event: NextEvent, dialect: scalars.Dialect) -> None:
         self._next_event, self._dialect, self._words = next_event, dialect, scalars.WORDS[dialect]
+        self._flow_events = within_flow(next_event)
         self.anchors = _Anchors()
         self.quirks: list[Quirk] = []
         self.has_old_boolean = False
@@ -97,7 +98,11 @@ class _Builder:
         self._open.append((holder, step))
         if len(self._open) > limits.NESTING:
             raise YamlError(TOO_DEEP, event.start_mark.index, limit=True)
+        outer_events = self._next_event
+        if event.flow_style:
+            self._next_event = self._flow_events
         self.last_event = self._fill_map(holder) if kind is MappingStartEvent else self._fill_list(holder)
+        self._next_event = outer_events
         self._open.pop()
         return holder
 

@@ -33,7 +33,7 @@ FINDERS: tuple[CommandFinder | DeployFinder, ...] = (
     ),
     DeployFinder(
         "flux",
-        holding("kustomize.toolkit.fluxcd.io/v", "source.toolkit.fluxcd.io/v"),
+        holding(".toolkit.fluxcd.io/v"),
         kinds=("kustomize.toolkit.fluxcd.io/Kustomization", "source.toolkit.fluxcd.io/GitRepository"),
     ),
 )
