@@ -64,14 +64,25 @@ REPEAT = "a custom resource's lists are not merged: repeat the variables, or app
 
 @rule(severity=Severity.ERROR, verbs={"apply", "replace", "patch"}, cause=Cause.DROPPED, local=True)
 def env_replaced(change: Change) -> Iterator[Finding]:
-    found = [finding for patch in change.patches for finding in _lost_to_patch(change, patch)]
+    by_patches = [finding for patch in change.patches for finding in _lost_to_patch(change, patch)]
+    yield from by_patches
     # Nobody edits a Job in the cluster, and forcing is how it is run again.
-    if not found and change.policy.verb != "patch" and not (change.policy.force and change.runs_once):
-        live_lists = change.find("env", change.before) if change.updates and change.after else ()
-        found = [finding for env in live_lists if (finding := _others_lost(change, env) or _own_lost(change, env))]
-        if not found and change.policy.verb == "replace":
-            found = [_at_risk(change, env) for env in change.find("env") if entries(env.written)][:1]
-    yield from found
+    if by_patches or change.policy.verb == "patch" or (change.policy.force and change.runs_once):
+        return
+    if change.updates and (by_update := list(_lost_to_update(change))):
+        yield from by_update
+    elif change.policy.verb == "replace":
+        written = (env for env in change.find("env") if entries(env.written))
+        if first := next(written, None):
+            yield _at_risk(change, first)
+
+
+def _lost_to_update(change: Change) -> Iterator[Finding]:
+    if change.after is None:
+        return
+    for env in change.find("env", change.before):
+        if finding := _others_lost(change, env) or _own_lost(change, env):
+            yield finding
 
 
 def _lost_to_patch(change: Change, patch: Patched) -> Iterator[Finding]:
@@ -92,7 +103,9 @@ def _lost_to_patch(change: Change, patch: Patched) -> Iterator[Finding]:
 
 def _others_lost(change: Change, env: Field) -> Finding | None:
     names, containers = env.lost, env.parent.parent
-    if env.parent.after is None and len(entries(containers.after)) >= len(entries(containers.before)) > 0:
+    before, after = entries(containers.before), entries(containers.after)
+    is_renamed = env.parent.after is None and bool(before) and len(after) >= len(before)
+    if is_renamed:
         names = [name for entry in entries(env.before) if env.entry(name := str(entry.get("name"))).foreign]
         remedy = "under the container's new name"
     elif change.policy.verb == "replace":

@@ -103,7 +103,12 @@ def _no_string(change: Change, field: Field) -> Iterator[Finding]:
     elif field.shape == "string" and isinstance(field.written, dict) and isinstance(field.path[-1], int):
         message = f"{change.name} is refused: without quotes, the `: ` in {field.short} makes it a map"
         yield Finding(
-            message, field.location, "put the whole entry in quotes", severity=Severity.ERROR, field=field.path
+            message,
+            field.location,
+            "put the whole entry in quotes",
+            severity=Severity.ERROR,
+            field=field.path,
+            assumes=[Assumption.SCHEMA],
         )
 
 

@@ -229,3 +229,9 @@ def test_deferring_changes_nothing_that_is_read(monkeypatch):
             added = len(go_json(lazy.data).encode()) - len(go_json(lazy.abridged).encode())
             assert lazy.deferred.least_added_bytes() <= added <= lazy.deferred.most_added_bytes(), text
     assert deferred > 200
+
+
+def test_an_unread_schema_is_counted_and_a_named_one_is_read(project):
+    project.write(files(crd(MISSPELT)))
+    assert "only the syntax of 1 long CRD schema" in project.run("check").stdout
+    assert rules_found(project, PATH) == ["invalid-field"]

@@ -226,3 +226,18 @@ def test_unknown_parts_of_an_application_reach_its_objects(project, blank, wrap)
     (container,) = manifest.data["spec"]["template"]["spec"]["containers"]
     assert all(map(is_unknown, (step.policy.namespace, manifest.name, container["image"])))
     assert not is_refused(project, files)
+
+
+@pytest.mark.parametrize(
+    ("others", "expected"),
+    [
+        ({"render.sh": "sed -i 's/${APP}/web/' k8s/a.yaml\n"}, []),
+        ({"render.sh": "for f in k8s/*; do envsubst < $f > $f.new; mv $f.new $f; done\n"}, []),
+        ({"Makefile": "render:\n\tyq -i '.metadata.name = \"a\"' k8s/*.yaml\n"}, []),
+        ({"release.sh": "sed -i 's/1.0/1.1/' setup.py\n"}, ["invalid-field"]),
+    ],
+)
+def test_another_script_may_fill_in_a_blank(project, others, expected):
+    manifest = 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: "a-${APP}"\n'
+    project.write({"k8s/a.yaml": manifest, "deploy.sh": "kubectl apply -f k8s/a.yaml\n"} | others)
+    assert [line.split()[1] for line in project.findings()] == expected

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from applylint.discover.direct import find_direct
+from applylint.discover.editors import with_outside_edits
 from applylint.discover.index import Index
 from applylint.discover.scripts import FoundInScripts, find_in_scripts
 from applylint.specs.deploys import DeploySpec, Skipped
@@ -20,7 +21,11 @@ def find_deploys(index: Index, remotes: Callable[[], list[str]], twin: Found | N
     """`twin` is what was found in another version of the repository. Its reading of the scripts may hold here too."""
     scripts = find_in_scripts(index, twin.scripts if twin else None)
     deploys, skipped = find_direct(index, remotes)
-    return Found(scripts.deploys + deploys, [*scripts.skipped, *skipped, *_unclaimed(index, scripts)], scripts)
+    return Found(
+        with_outside_edits(index, scripts.deploys, scripts.formats) + deploys,
+        [*scripts.skipped, *skipped, *_unclaimed(index, scripts)],
+        scripts,
+    )
 
 
 def _unclaimed(index: Index, scripts: FoundInScripts) -> Iterator[Skipped]:

@@ -24,7 +24,7 @@ class Kustomizations(NamedTuple):
 class Index:
     def __init__(self, tree: Tree, is_excluded: Callable[[str], bool], named: frozenset[str] = frozenset()) -> None:
         """`named` are the files on the command line, which are read whatever their extension."""
-        self.tree, self.is_excluded, self._named = tree, is_excluded, named
+        self.tree, self.is_excluded, self.named = tree, is_excluded, named
         self.renderers = Renderers(tree)
 
     @cached_property
@@ -32,7 +32,7 @@ class Index:
         """The YAML and JSON files that are not excluded."""
         named = {
             path
-            for path in self._named
+            for path in self.named
             if not path.endswith((".md", ".sh", ".rst", ".py")) and re.search(r"(?m)^\W*apiVersion\b", self.text(path))
         }
         wanted = (path for path in self.tree.files if path.endswith(objects.EXTENSIONS) or path in named)

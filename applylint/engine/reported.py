@@ -1,4 +1,4 @@
-"""A finding with all that reports need."""
+"""A finding as the engine hands it to the reports: with its rule, its final severity and its deploys."""
 
 from typing import NamedTuple
 

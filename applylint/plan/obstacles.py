@@ -26,6 +26,8 @@ class Surroundings(NamedTuple):
     own_kinds: Collection[tuple[str, str]]
     # The groups and kinds of the custom resources that the run judges by a CRD.
     judged_kinds: Collection[tuple[str, str]]
+    # The files that the command line names.
+    named_files: Collection[str]
     # A StorageClass by its name, if it is known.
     storage_class: Callable[[str], Object | None]
 

@@ -117,6 +117,10 @@ class Planner:
         if deploy.name not in self._surroundings:
             version = self.cluster.version(deploy.spec)
             self._surroundings[deploy.name] = Surroundings(
-                version, deploy.definitions.keys(), self.catalog.schemas.judged_kinds, storage_class
+                version,
+                deploy.definitions.keys(),
+                self.catalog.schemas.judged_kinds,
+                self.repository.index.named,
+                storage_class,
             )
         return self._surroundings[deploy.name]

@@ -94,6 +94,8 @@ class Simulation:
         manifest, prior = self.write.manifest, self.prior
         if not manifest.deferred or prior.level == "snapshot" or self.updates:
             return False
+        if self.write.root in self._surroundings.named_files:
+            return False
         if prior.has_base and (not prior.base_writes or prior.differs_from(self.siblings)):
             return False
         return defined_kind(manifest.abridged) not in self._surroundings.judged_kinds

@@ -1,4 +1,4 @@
-"""What applylint believes is deployed, how, and on whose word."""
+"""The output of `applylint deploys`: each deploy, its commands, and how it is known."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from applylint.run.result import Check, Result
 from applylint.specs.policy import SENDING_VERBS
 from applylint.tools.registry import describe
-from applylint.views.deploy import Deploy, writes_of
+from applylint.views.deploy import Deploy, simulation_of, write_of, writes_of
 from applylint.views.finding import Severity
 from applylint.wording import count, listing
 
@@ -75,6 +75,10 @@ def what_was_assumed(result: Result) -> Iterator[str]:
         counts: Counter[str] = Counter(skipped.category for skipped in result.skipped)
         nouns = (count(counts[name], *words) for name, words in _SKIPPED_NOUNS.items() if counts[name])
         yield f"Skipped {listing(nouns, 6)}" + ("." if result.options.verbose else " (--verbose).")
+    long_crds = (change for deploy in result.deploys for change in deploy.changes if write_of(change).manifest.deferred)
+    unread = {change.name for change in long_crds if simulation_of(change).skips_schemas}
+    if unread and result.check.rules and not (result.base.commit or result.base.files):
+        yield f"Checked only the syntax of {count(len(unread), 'long CRD schema')}. To check more, name the file."
     if chart := next((skipped for skipped in result.skipped if skipped.category == "chart"), None):
         yield f"To check a chart: {chart.reason.partition(': ')[2]}"
 

@@ -1,4 +1,4 @@
-"""The one way to run applylint."""
+"""Runs a check, a plan or a listing. The command line and the tests both start here."""
 
 from applylint.files.writing import write_back
 from applylint.run.check import check, fixed_contents

@@ -56,7 +56,7 @@ def rule(
     severity: The usual severity of its findings.
     kinds: Only these, as `apps/Deployment` or `core/Service`. A kind without a group stands for any group.
     verbs: Only these of `apply`, `create`, `replace`, `patch` and `delete`. By default the first three.
-    needs_prior: Only changes that update a known live object, less those that repeat the base.
+    needs_prior: Only changes that update a known live object. Sending just what the base sent is no update.
     cause: The usual `Cause` of its findings.
     local: A promise that lets large repositories be checked faster. See [Local rules](#local-rules).
     beats: The names of rules whose findings on the same field it replaces, where no `Cause` fits.
