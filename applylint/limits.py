@@ -31,3 +31,12 @@ SHELL_WORK = 50_000
 SHELL_VARIANTS = 500
 # For one ApplicationSet.
 GENERATED_APPLICATIONS = 2_000
+# One `helm template`: its time and its memory. Its output, and a chart's files together, are bounded by FILE_BYTES.
+HELM_SECONDS = 30
+HELM_BYTES = 2 * 1024 * 1024 * 1024
+# The releases whose printed Applications are followed.
+NESTED_CHARTS = 200
+# One `helm pull`.
+FETCH_SECONDS = 300
+CHART_FILES = 20_000
+CHART_DEPTH = 10

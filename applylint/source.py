@@ -46,6 +46,8 @@ class Source:
         self.outdated = False
         # The way from the root to a folder that stands in for the base.
         self.prefix = ""
+        # Values of this file that end in a Secret, and that no excerpt may show.
+        self.secrets: set[str] = set()
         # Readers keep their results here, so that a file is parsed once however many deploys send it.
         self.parsed: dict[object, Any] = {}
 

@@ -7,7 +7,8 @@ list that names only the additions deletes all the rest. The list is also swappe
 - on a custom resource, such as a Rollout;
 - by `kubectl replace`;
 - by `kubectl patch --type=merge`, or a JSON patch that adds the list itself;
-- by a kustomize patch of a custom resource.
+- by a kustomize patch of a custom resource;
+- by a list in a chart's values, which takes the place of the default one.
 
 Losing someone else's variable is an error. Deleting one of your own is not reported.
 
@@ -65,7 +66,7 @@ REPEAT = "a custom resource's lists are not merged: repeat the variables, or app
 @rule(severity=Severity.ERROR, verbs={"apply", "replace", "patch"}, cause=Cause.DROPPED, local=True)
 def env_replaced(change: Change) -> Iterator[Finding]:
     by_patches = [finding for patch in change.patches for finding in _lost_to_patch(change, patch)]
-    yield from by_patches
+    yield from by_patches or _lost_to_values(change)
     # Nobody edits a Job in the cluster, and forcing is how it is run again.
     if by_patches or change.policy.verb == "patch" or (change.policy.force and change.runs_once):
         return
@@ -83,6 +84,23 @@ def _lost_to_update(change: Change) -> Iterator[Finding]:
     for env in change.find("env", change.before):
         if finding := _others_lost(change, env) or _own_lost(change, env):
             yield finding
+
+
+def _lost_to_values(change: Change) -> Iterator[Finding]:
+    """A chart's values name only the additions, and so replace all of the default list."""
+    for replaced in change.command.replaced_lists:
+        for env in change.find("env"):
+            names = {variable.get("name") for variable in entries(env.written)}
+            if names >= set(replaced.names) and names.isdisjoint(replaced.default_names):
+                yield Finding(
+                    f"`{replaced.key}` replaces the chart's default list, so {change.name} lacks "
+                    f"{listing(replaced.default_names, 6)}",
+                    at=replaced.location,
+                    related={"the defaults are here": replaced.default_location} | change.command.related,
+                    help="repeat the default variables that the container still needs",
+                    severity=Severity.WARNING,
+                    field=env.path,
+                )
 
 
 def _lost_to_patch(change: Change, patch: Patched) -> Iterator[Finding]:

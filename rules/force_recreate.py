@@ -2,7 +2,7 @@
 
 `replace --force`, and `delete` followed by `apply`, do so every time. `apply --force` does so on any refusal, and
 prints only `configured`. A Namespace takes all that it holds, a CRD every object of its kind, a claim its volume, a
-LoadBalancer its address, and a workload all its pods at once.
+LoadBalancer its address, and a workload all its pods at once. Helm deletes a hook before each upgrade that runs it.
 
 ## Bad
 
@@ -44,8 +44,9 @@ DISPOSABLE = ("RoleBinding", "ClusterRoleBinding", "ConfigMap", "Secret")
 def force_recreate(change: Change) -> Iterator[Finding]:
     earlier, policy = change.earlier, change.policy
     if policy.hook:
-        return
-    if earlier and earlier.policy.verb == "delete" and earlier.policy.cascade:
+        if change.loss and change.loss.contents and not policy.only_if_absent and not change.command.reconciles:
+            yield _as_hook(change, change.loss.what)
+    elif earlier and earlier.policy.verb == "delete" and earlier.policy.cascade:
         yield from _deleted_first(change, earlier.command)
     elif policy.force and policy.verb == "replace":
         if change.command.fallback and not (earlier and earlier.refusals):
@@ -63,6 +64,17 @@ def force_recreate(change: Change) -> Iterator[Finding]:
         is_exposed = change.loss.lasting and change.kind != "Namespace" and not change.command.keeps_inventory
         severity = Severity.WARNING if is_exposed else Severity.NOTE
         yield from _loss(change, change, "on any refusal, the forced apply silently deletes", severity)
+
+
+def _as_hook(change: Change, what: str) -> Finding:
+    return Finding(
+        f"as a hook, {change.name} is deleted at each upgrade, and with it {what}",
+        at=change.at("metadata", "annotations"),
+        related=change.command.related,
+        help="make it a `pre-install` hook only, which no upgrade touches",
+        severity=Severity.ERROR,
+        assumes=[Assumption.AS_WRITTEN],
+    )
 
 
 def _deleted_first(change: Change, deletion: Command) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """The deploy writes an object that Helm, an operator or a GitOps tool manages.
 
 The apply succeeds and leaves the other manager in place. Its next pass undoes the change, or fails with a conflict.
-This rule needs a snapshot.
+That needs a snapshot to see. Helm refuses a whole upgrade where one of its objects exists and is not the release's.
 
 ## Bad
 
@@ -45,6 +45,15 @@ from applylint.api import Assumption, Cause, Change, Finding, Severity, rule
 
 @rule(severity=Severity.WARNING, verbs={"apply", "replace"}, needs_prior=True, cause=Cause.MANAGED, local=True)
 def foreign_manager(change: Change) -> Iterator[Finding]:
+    for refusal in change.refused_for("not-owned"):
+        yield Finding(
+            f"the whole upgrade is refused, for {change.name}: {refusal.reason}",
+            at=change.at("metadata", "name"),
+            related=change.command.related,
+            help=change.advise("adopt"),
+            severity=Severity.ERROR,
+            assumes=[Assumption.COMMAND],
+        )
     if change.prior != "snapshot" or not (manager := change.managed_by or change.synced_by):
         return
     if change.refused_for("conflict"):

@@ -61,6 +61,8 @@ def immutable_field(change: Change) -> Iterator[Finding]:
     refusals = change.refused_for("immutable")
     if not refusals and change.policy.verb == "replace":
         yield from _never_replaceable(change)
+    if not refusals:
+        yield from _selects_by_version(change)
     if not refusals or (change.command.tolerated and _has_fallback(change)):
         return
     field = change.field(*refusals[0].path)
@@ -105,6 +107,24 @@ def _never_replaceable(change: Change) -> Iterator[Finding]:
             severity=Severity.WARNING,
             field=field.path,
         )
+
+
+def _selects_by_version(change: Change) -> Iterator[Finding]:
+    selector = change.field("spec", "selector", "matchLabels")
+    if change.kind in ("Deployment", "StatefulSet", "DaemonSet"):
+        for label in (
+            selector.child(name) for name in mapping(selector.written) if "version" in name or "chart" in name
+        ):
+            if label.location.path.endswith("Chart.yaml"):
+                yield Finding(
+                    f"the selector of {change.name} has the chart's version, so an upgrade that raises it is refused",
+                    at=label.location,
+                    related=change.command.related,
+                    help=f"take `{label.path[-1]}` out of the selector before the first install",
+                    severity=Severity.WARNING,
+                    field=selector.path,
+                )
+                return
 
 
 def _has_fallback(change: Change) -> bool:

@@ -2,8 +2,10 @@
 
 `kubectl apply --prune` deletes every object that has a last-applied annotation, matches the selector, and is not among
 its files, whoever deployed it. With `--all` that includes Namespaces, despite `-n`. The selector also filters the
-files, so an object without the label is not sent. A prune that would take a Namespace, a claim or a CRD is reported for
-Argo CD and Flux too.
+files, so an object without the label is not sent.
+
+Helm, Argo CD and Flux delete what they no longer send. Where that takes a Namespace, a claim or a CRD, it is a warning.
+It is an error where the object is only renamed or moved, or a pod still uses it.
 
 ## Bad
 
@@ -35,7 +37,7 @@ Prune by a label that only this deploy's objects carry, and that all of them do.
 
 from collections.abc import Iterator
 
-from applylint.api import Change, Command, Deploy, Finding, Json, Severity, deploy_rule, listing, mapping
+from applylint.api import Assumption, Change, Command, Deploy, Finding, Json, Severity, deploy_rule, listing, mapping
 
 HELP = "prune by a label that only this command's objects carry, and try it first with `--dry-run=server`"
 
@@ -47,18 +49,41 @@ def unsafe_prune(deploy: Deploy) -> Iterator[Finding]:
             continue
         dropped = {old.identity for old in deploy.dropped}
         for deletion in command.pruned:
-            if deletion.identity in dropped and _holds_data(deletion):
-                yield Finding(
-                    f"pruning deletes {deletion.name}, and all that it holds",
-                    at=deletion.at(),
-                    related=command.related,
-                    help="keep it in the repository until what it holds has been moved",
-                    change=deletion,
-                    of_change=True,
-                )
+            if deletion.identity in dropped or command.keeps_inventory:
+                yield from _loses_something(command, deletion)
         if not command.keeps_inventory and (command.location or command.changes):
             yield from _too_wide(command, [deletion for deletion in command.pruned if deletion.identity not in dropped])
             yield from _filtered(command)
+
+
+def _loses_something(command: Command, deletion: Change) -> Iterator[Finding]:
+    """It is an error where the object is still in use, or goes as a side effect of an edit that means to keep it."""
+    users = deletion.needed_by if command.keeps_inventory else []
+    successors = (
+        command.deploy.successors(deletion) if command.keeps_inventory and (users or _holds_data(deletion)) else []
+    )
+    message, at = (
+        f"pruning deletes {deletion.name}" + (", and all that it holds" if _holds_data(deletion) else ""),
+        None,
+    )
+    if successors:
+        new = successors[0]
+        at = new.at("metadata", "name")
+        message += ", since it leaves the release" if new.name == deletion.name else f", as {new.name} takes its place"
+    elif users:
+        (user, field), *_ = users
+        at, message = field.location, f"{message}, though {user.name} still uses it"
+    if at or _holds_data(deletion):
+        yield Finding(
+            message,
+            at=at or deletion.at(),
+            related={"it was declared here": deletion.at() if deletion.root else None} | command.related,
+            help=deletion.advise("keep"),
+            severity=Severity.ERROR if at else None,
+            change=deletion,
+            of_change=True,
+            assumes=[Assumption.AS_WRITTEN],
+        )
 
 
 def _too_wide(command: Command, strangers: list[Change]) -> Iterator[Finding]:

@@ -8,6 +8,7 @@
 | `on:`, `no:` or `y:` as a key | the key `true` or `false` |
 | `defaultMode: 400` | the decimal number, which is mode 0620 |
 | `010` | the octal number 8 |
+| `25000000` in a chart's values | `2.5e+07`, where a template prints it into a string |
 | a key above `<<: *base` | the base's value |
 | text after `...`, or indented less than the first key | nothing |
 
@@ -41,7 +42,19 @@ Quote strings; `--fix` does so where the schema asks for one. Write modes with a
 import re
 from collections.abc import Iterator
 
-from applylint.api import Assumption, Cause, Change, Field, Finding, Fix, Severity, UnsentText, mapping, rule
+from applylint.api import (
+    Assumption,
+    Cause,
+    Change,
+    Field,
+    Finding,
+    Fix,
+    LargeNumber,
+    Severity,
+    UnsentText,
+    mapping,
+    rule,
+)
 
 STRING_MAPS = (("data",), ("stringData",), ("metadata", "labels"), ("metadata", "annotations"))
 FREE_TEXT = ("CustomResourceDefinition", "ConfigMap", "Secret")
@@ -60,12 +73,26 @@ def yaml_trap(change: Change) -> Iterator[Finding]:
         for name in MODES + COUNTS:
             for field in change.find(name):
                 yield from _odd_number(change, field)
+    for number in change.command.large_numbers:
+        yield from _with_exponent(change, number)
     for refusal in change.refused_for("wrong-type"):
         yield from _no_string(change, change.field(*refusal.path))
     for path in STRING_MAPS if change.kind in ("ConfigMap", "Secret") else [("metadata", "labels")]:
         for name, value in mapping(change.field(*path).written).items():
             if value is None or name in ("true", "false"):
                 yield from _odd_entry(change, change.field(*path, name))
+
+
+def _with_exponent(change: Change, number: LargeNumber) -> Iterator[Finding]:
+    # Where the manifest takes a number, the exponent is read again and does no harm.
+    if number.printed in change.manifest.text and number.printed in str(change.manifest.data):
+        yield Finding(
+            f"{change.name} gets {number.value} as `{number.printed}`: Helm reads a number in a file as a float",
+            at=number.location,
+            related=change.command.related,
+            help="put the value in quotes, or pipe it through `int64` in the template",
+            field=("", number.printed),
+        )
 
 
 def _unsent(change: Change, unsent: UnsentText) -> Finding:

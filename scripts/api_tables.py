@@ -11,7 +11,7 @@ from typing import Any
 from applylint import api
 from applylint.views.causes import EXPLAINS
 
-DECORATORS = ("rule", "deploy_rule", "suppression_rule")
+DECORATORS = ("rule", "deploy_rule", "suppression_rule", "unchecked_rule")
 # The classes that most rules need. The others follow by name.
 FIRST = ("Finding", "Severity", "Assumption", "Cause", "Change", "Field", "Command", "Deploy")
 

@@ -13,6 +13,7 @@ from applylint.plan.folders import MissingFile
 from applylint.plan.patched import Patched
 from applylint.plan.repeats import Repeat
 from applylint.plan.writes import Identity
+from applylint.render.interface import IgnoredValue, LargeNumber, RenderFailure, ReplacedList
 from applylint.source import Location
 from applylint.specs.policy import Policy
 from applylint.unknown import is_unknown
@@ -23,8 +24,9 @@ from applylint.views.field import Field
 from applylint.views.finding import Finding, Fix, Severity
 from applylint.views.manifest import Manifest
 from applylint.views.released import hand_over_replicas, record_last_applied, stop_replacing
-from applylint.views.rule import Rule, deploy_rule, rule, suppression_rule
+from applylint.views.rule import Rule, deploy_rule, rule, suppression_rule, unchecked_rule
 from applylint.views.suppression import Suppression
+from applylint.views.unchecked import UncheckedPart
 from applylint.wording import count, listing, nearest
 
 __all__ = [
@@ -41,7 +43,9 @@ __all__ = [
     "Finding",
     "Fix",
     "Identity",
+    "IgnoredValue",
     "Json",
+    "LargeNumber",
     "Location",
     "Loss",
     "Manifest",
@@ -50,10 +54,13 @@ __all__ = [
     "Path",
     "Policy",
     "Refusal",
+    "RenderFailure",
     "Repeat",
+    "ReplacedList",
     "Rule",
     "Severity",
     "Suppression",
+    "UncheckedPart",
     "UnsentText",
     "count",
     "deploy_rule",
@@ -70,6 +77,7 @@ __all__ = [
     "stop_replacing",
     "suppression_rule",
     "text",
+    "unchecked_rule",
 ]
 
 

@@ -31,8 +31,8 @@ def run_in_memory(
 
     judge, deploys = Judge([rule]), [views.deploy(name) for name in names]
     judge.judge_deploys(deploys, lambda done, total: None)
-    for suppression, deploy, change in Suppressions(views.planner, [rule.name], ()).review(deploys):
-        judge.judge_suppression(suppression, deploy, change)
+    for suppression, change in Suppressions(views.planner, [rule.name], ()).review(deploys):
+        judge.judge_other(suppression, change)
     if judge.crashes:
         raise judge.crashes[0].error
     return [finding_json(finding, str) for finding in merge(judge.findings)]

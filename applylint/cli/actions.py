@@ -18,7 +18,7 @@ from applylint.report.style import SEVERITY_COLOURS
 from applylint.run.options import Options
 from applylint.run.pipeline import run
 from applylint.run.request import Request
-from applylint.run.result import Result
+from applylint.run.result import Fetch, Result
 from applylint.views.finding import Severity
 from applylint.wording import count, did_you_mean
 
@@ -122,6 +122,28 @@ def snapshot(flags: Options, output: str | None = None, context: str | None = No
             f"Saved {count(taken.objects, 'live object')} to {plain(output)}, without Secret values.", file=sys.stderr
         )
     return _finish(result._replace(warnings=result.warnings + taken.problems))
+
+
+def fetch(flags: Options, mirror: list[str] | None = None) -> int:
+    def show(fetched: Fetch) -> None:
+        if fetched.failure:
+            say("error", f"{fetched.chart} could not be fetched: {fetched.failure}")
+        else:
+            print(plain(f"Fetched {fetched.chart}"), flush=True)
+
+    pairs = [given.partition("=") for given in mirror or ()]
+    if not all(start and other for start, _, other in pairs):
+        raise UsageError("--mirror takes FROM=TO, such as https://charts.example.com=https://mirror.example.com")
+    flags = flags._replace(mirrors=tuple((start, other) for start, _, other in pairs))
+    result = run(Request("fetch", flags, os.getcwd(), dict(os.environ), on_fetched=show))
+    if result.options.no_helm:
+        raise UsageError("the configuration has `helm: false`, so no chart is needed")
+    failed = sum(bool(fetched.failure) for fetched in result.fetch)
+    summary = (
+        f"Fetched {count(len(result.fetch) - failed, 'chart')}{f'; {failed} could not be fetched' if failed else ''}."
+    )
+    print(summary if result.fetch else "No remote chart is missing.")
+    return _finish(result, failed=bool(failed))
 
 
 def deploys(flags: Options) -> int:

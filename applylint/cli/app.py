@@ -16,7 +16,7 @@ Examples:
   applylint check --base origin/main            judge the change against what main deploys
   applylint snapshot k8s/ -o live.json          save the live objects, with your own kubectl
   applylint check k8s/ --snapshot live.json     also see what it would undo in the cluster
-  helm template chart/ | applylint check -      check rendered manifests
+  ytt -f config/ | applylint check -            check rendered manifests
   applylint plan k8s/                           show each field that would change
   applylint explain replicas-with-hpa           read about a rule
 
@@ -68,6 +68,8 @@ ModeFlag = Annotated[
 Namespace = Annotated[str | None, _option("--namespace -n", "NAME", "As kubectl's.")]
 Manager = Annotated[str | None, _option("--field-manager", "NAME", "As kubectl's.")]
 Version = Annotated[str | None, _option("--kubernetes-version", "1.N", "The cluster's version, for removed APIs.")]
+NoHelm = Annotated[bool, _option("--no-helm", None, "Never start helm. Charts are then unchecked.")]
+HelmVersion = Annotated[Literal["3", "4"] | None, _option("--helm-version", None, "Which Helm deploys.")]
 ConfigFile = Annotated[str | None, _option("--config", "FILE", "In place of the repository's .applylint.yaml.")]
 RuleFolders = Annotated[
     list[str] | None, _option("--rules", "DIR", "Also load the rules in this folder's Python files.")
@@ -121,6 +123,8 @@ def check(
     namespace: Namespace = None,
     field_manager: Manager = None,
     kubernetes_version: Version = None,
+    no_helm: NoHelm = False,
+    helm_version: HelmVersion = None,
     format: Annotated[
         CheckFormat | None, _option("--format", None, "text by default, and github in GitHub Actions.")
     ] = None,
@@ -158,6 +162,8 @@ def plan(
     namespace: Namespace = None,
     field_manager: Manager = None,
     kubernetes_version: Version = None,
+    no_helm: NoHelm = False,
+    helm_version: HelmVersion = None,
     format: FormatFlag = None,
     config: ConfigFile = None,
     verbose: Verbose = False,
@@ -178,6 +184,7 @@ def snapshot(
     deploys: Deploys = None,
     mode: ModeFlag = None,
     namespace: Namespace = None,
+    no_helm: NoHelm = False,
     config: ConfigFile = None,
 ) -> None:
     """Save the live objects that the PATHs deploy, through `kubectl get`. Secret values are left out."""
@@ -190,12 +197,28 @@ def deploys(
     deploys: Deploys = None,
     mode: ModeFlag = None,
     namespace: Namespace = None,
+    no_helm: NoHelm = False,
     format: FormatFlag = None,
     config: ConfigFile = None,
     verbose: Verbose = False,
 ) -> None:
     """List what is believed to be deployed, how and why, and what could not be followed."""
     _run("deploys", locals())
+
+
+@app.command()
+def fetch(
+    paths: Paths = None,
+    base: Base = None,
+    no_base: NoBase = False,
+    deploys: Deploys = None,
+    mirror: Annotated[
+        list[str] | None, _option("--mirror", "FROM=TO", "Replace this start of a chart's address.")
+    ] = None,
+    config: ConfigFile = None,
+) -> None:
+    """Download the remote charts that the base and the work tree need into your cache."""
+    _run("fetch", locals())
 
 
 @app.command()

@@ -23,8 +23,7 @@ def find_direct(index: Index, remotes: Callable[[], list[str]]) -> tuple[list[De
         found = [
             result for finder, paths in claimed.items() for result in finder.find(Search(index, paths, objects, urls))
         ]
-        deploys = [result for result in found if isinstance(result, DeploySpec)]
-        return deploys, [result for result in found if isinstance(result, Skipped)]
+        return _parted(found)
 
     written = _wanted(index.manifests_in(sorted({path for paths in claimed.values() for path in paths})))
     holders = {manifest.at().path for manifest in written}
@@ -33,6 +32,17 @@ def find_direct(index: Index, remotes: Callable[[], list[str]]) -> tuple[list[De
     # A parent often patches every sync below it.
     patched = [manifest for manifest in _as_built(written, _sent_patched(index, deploys, holders)) if manifest.parent]
     return run_finders(_as_built(built, patched)) if patched else (deploys, skipped)
+
+
+def find_among(index: Index, manifests: list[Manifest], urls: list[str]) -> tuple[list[DeploySpec], list[Skipped]]:
+    """The deploys that some rendered objects state."""
+    search = Search(index, [], _wanted(manifests), urls)
+    return _parted([result for finder in DEPLOY_FINDERS if finder.kinds for result in finder.find(search)])
+
+
+def _parted(found: list[DeploySpec | Skipped]) -> tuple[list[DeploySpec], list[Skipped]]:
+    deploys = [result for result in found if isinstance(result, DeploySpec)]
+    return deploys, [result for result in found if isinstance(result, Skipped)]
 
 
 def _wanted(manifests: Iterable[Manifest]) -> list[Manifest]:

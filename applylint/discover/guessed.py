@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from applylint.discover.guessed_charts import guess_charts
 from applylint.discover.index import Index
 from applylint.files.tree import parent
 from applylint.render.files import chart_of, skipped_chart, skipped_file
@@ -11,7 +12,6 @@ from applylint.render.kustomize import kustomization_in
 from applylint.specs.deploys import DeploySpec, Skipped, Step
 from applylint.specs.inputs import Files, Input, Kustomize, unnested
 from applylint.specs.policy import Policy
-from applylint.tools.registry import TOOLS
 
 _TEMPLATE_ENDINGS = (".tmpl", ".tpl", ".j2", ".erb", ".template", ".gotmpl", ".tftpl", ".jinja")
 _PATCH_NAME = r"(?i)(?:^|[/_.-])patch(?:es)?(?:[_.-][^/]*|/[^/]*)$"
@@ -27,8 +27,10 @@ def guess_deploys(index: Index, known: list[DeploySpec]) -> Iterator[DeploySpec 
             yield DeploySpec(f"kustomize/{root}", _guessed_steps(Kustomize(root, unrestricted=True)))
 
     used = {*index.kustomizations.files, *index.renderers.reads(inputs)}
-    # A script is no manifest. An Application is one, and something else must send it.
-    used.update(path for deploy in known if not TOOLS[deploy.steps[0].policy.tool].reconciles for path in deploy.files)
+    used.update(path for deploy in known if not deploy.is_object for path in deploy.files)
+    for deploy in guess_charts(index, inputs, used):
+        used.update(index.renderers.reads(deploy.steps[0].inputs))
+        yield deploy
     folders: dict[str, list[Files]] = defaultdict(list)
     for path in index.yaml_files:
         if path in used or (index.tree.resolve(path) or path) != path:

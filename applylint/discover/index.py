@@ -10,6 +10,7 @@ from applylint.files.tree import Tree, parent
 from applylint.manifests import objects
 from applylint.manifests.manifest import Manifest
 from applylint.render.files import chart_of
+from applylint.render.interface import HelmSettings
 from applylint.render.kustomize import kustomization_in
 from applylint.render.registry import Renderers
 
@@ -22,10 +23,12 @@ class Kustomizations(NamedTuple):
 
 
 class Index:
-    def __init__(self, tree: Tree, is_excluded: Callable[[str], bool], named: frozenset[str] = frozenset()) -> None:
+    def __init__(
+        self, tree: Tree, is_excluded: Callable[[str], bool], named: frozenset[str], helm: HelmSettings
+    ) -> None:
         """`named` are the files on the command line, which are read whatever their extension."""
         self.tree, self.is_excluded, self.named = tree, is_excluded, named
-        self.renderers = Renderers(tree)
+        self.renderers = Renderers(tree, helm)
 
     @cached_property
     def yaml_files(self) -> list[str]:

@@ -8,10 +8,15 @@ from typing import NamedTuple
 from applylint.discover.found import Found, find_deploys
 from applylint.discover.guessed import guess_deploys
 from applylint.discover.index import Index
+from applylint.discover.nested import find_nested
 from applylint.discover.stated import Statement, piped_deploy, stated_deploys
 from applylint.files.tree import Tree
+from applylint.render.interface import HelmSettings, Rendered
 from applylint.source import Source
+from applylint.specs.charts import Chart
 from applylint.specs.deploys import DeploySpec, Skipped, Step
+from applylint.specs.inputs import Input
+from applylint.tools.helm import with_version
 from applylint.tools.registry import TOOLS
 from applylint.unknown import is_unknown
 
@@ -30,6 +35,9 @@ class Guidance(NamedTuple):
     is_excluded: Callable[[str], bool] = lambda _: False
     # The URLs under which a cluster may know this repository.
     remotes: Callable[[], list[str]] = list
+    helm: HelmSettings = HelmSettings()
+    # `3` or `4`. Empty where it is unknown.
+    helm_version: str = ""
 
 
 class Repository:
@@ -40,6 +48,13 @@ class Repository:
         # What the finders gave, which may spare work on another version.
         self.found = found
         self._inputs: dict[str, frozenset[str]] = {}
+        self._rendered: dict[str, list[Rendered]] = {}
+
+    def rendered(self, name: str) -> list[Rendered]:
+        """What each step of a deploy sends."""
+        if name not in self._rendered:
+            self._rendered[name] = [self.index.renderers.render_step(step) for step in self.deploys[name].steps]
+        return self._rendered[name]
 
     def inputs(self, name: str) -> frozenset[str]:
         """Every file that says what a deploy sends or how. Empty for a deploy that this version lacks."""
@@ -72,12 +87,16 @@ class Repository:
                 continue
             if steps := tuple(_emptied(step) for step in deploy.steps if step.policy.verb == "apply"):
                 gone[name] = DeploySpec(name, steps, deploy.origin, gone=True)
-        return Repository(self.index, self.deploys | gone, self.skipped, self.found) if gone else self
+        if not gone:
+            return self
+        extended = Repository(self.index, self.deploys | gone, self.skipped, self.found)
+        extended._rendered = self._rendered
+        return extended
 
 
 def _emptied(step: Step) -> Step:
     """kubectl prunes only while its command runs. Flux also does when its Kustomization is deleted."""
-    prune = step.policy.prune and TOOLS[step.policy.tool].keeps_inventory
+    prune = step.policy.prune and TOOLS[step.policy.tool].reconciles
     return Step(step.policy._replace(prune=prune), (), step.location, step.text)
 
 
@@ -87,7 +106,7 @@ def sent_files(index: Index, steps: Iterable[Step]) -> set[str]:
 
 def discover(tree: Tree, guidance: Guidance, twin: Repository | None = None) -> Repository:
     """`twin` is another version of the same repository."""
-    index = Index(tree, guidance.is_excluded, guidance.named)
+    index = Index(tree, guidance.is_excluded, guidance.named, guidance.helm)
     if guidance.only or guidance.piped:
         deploys = stated_deploys(index, guidance.only) if guidance.only and guidance.only.paths else []
         if guidance.piped:
@@ -98,9 +117,11 @@ def discover(tree: Tree, guidance: Guidance, twin: Repository | None = None) -> 
     deploys = [deploy for deploy in found.deploys if not any(map(guidance.is_excluded, deploy.files[:1]))]
     if declared := [deploy for statement in guidance.declared for deploy in stated_deploys(index, statement)]:
         deploys = _with_declared(index, declared, deploys)
+    nested = find_nested(index, deploys, guidance.remotes)
+    deploys += [deploy for deploy in nested if isinstance(deploy, DeploySpec)]
     guesses = list(guess_deploys(index, deploys))
     deploys += [guess for guess in guesses if isinstance(guess, DeploySpec)]
-    skipped = found.skipped + [guess for guess in guesses if isinstance(guess, Skipped)]
+    skipped = found.skipped + [part for part in (*nested, *guesses) if isinstance(part, Skipped)]
     return Repository(index, _by_name(deploys, guidance), skipped, found)
 
 
@@ -129,7 +150,7 @@ def _by_name(deploys: list[DeploySpec], guidance: Guidance) -> dict[str, DeployS
 
 
 def _with_flags(step: Step, guidance: Guidance) -> Step:
-    """`--namespace` and `--field-manager` fill in what a step leaves open."""
+    """`--namespace`, `--field-manager` and `--helm-version` fill in what a step leaves open."""
     policy = step.policy
     if guidance.namespace and (not policy.namespace or is_unknown(policy.namespace)):
         # Only with `--mode` is the namespace known to be on the command itself.
@@ -137,4 +158,11 @@ def _with_flags(step: Step, guidance: Guidance) -> Step:
         policy = policy._replace(namespace=guidance.namespace, default_namespace_only=default_only)
     if guidance.field_manager and not policy.field_manager and policy.verb != "patch":
         policy = policy._replace(field_manager=guidance.field_manager)
-    return step._replace(policy=policy)
+    if guidance.helm_version and policy.undecided:
+        policy = with_version(policy, server_side=guidance.helm_version == "4")
+    return step._replace(policy=policy, inputs=tuple(_in_namespace(input, policy.namespace) for input in step.inputs))
+
+
+def _in_namespace(input: Input, namespace: str) -> Input:
+    is_open = isinstance(input, Chart) and (not input.namespace or is_unknown(input.namespace))
+    return input._replace(namespace=namespace) if isinstance(input, Chart) and is_open and namespace else input

@@ -1,6 +1,7 @@
 """Deploys that the user states: by `--mode`, on standard input, or in the configuration."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from applylint.discover.index import Index
@@ -8,8 +9,9 @@ from applylint.files.tree import parent
 from applylint.manifests import objects
 from applylint.render.kustomize import kustomization_in
 from applylint.source import Location, Source
+from applylint.specs.charts import Chart
 from applylint.specs.deploys import DeploySpec, Step
-from applylint.specs.inputs import Files, Kustomize, Piped
+from applylint.specs.inputs import Files, Input, Kustomize, Piped
 from applylint.specs.policy import Policy
 from applylint.tools.helm import Helm
 from applylint.tools.registry import TOOLS
@@ -21,18 +23,22 @@ class Statement(NamedTuple):
     policy: Policy
     location: Location | None = None
     snapshots: tuple[str, ...] = ()
+    # In place of `paths`.
+    chart: Chart | None = None
 
 
 def stated_deploys(index: Index, statement: Statement) -> list[DeploySpec]:
     """One deploy of all the paths or, where folders below them repeat each other's objects, one for each folder."""
 
-    def deploy(name: str, inputs: list[Files | Kustomize]) -> DeploySpec:
+    def deploy(name: str, inputs: Sequence[Input]) -> DeploySpec:
         text = f"the deploy {statement.name} is declared here" if statement.location else ""
         # The Application or Kustomization is not read, and it may have variables filled in.
         may_be_edited = TOOLS[statement.policy.tool].reconciles
         step = Step(statement.policy, tuple(inputs), statement.location, text, may_be_edited=may_be_edited)
         return DeploySpec(name, (step,), "stated", snapshots=statement.snapshots)
 
+    if statement.chart is not None:
+        return [deploy(statement.name, [statement.chart])]
     inputs = [input for path in statement.paths for input in _inputs_at(index, path)]
     by_folder: dict[str, list[Files | Kustomize]] = defaultdict(list)
     for input in inputs:

@@ -50,7 +50,9 @@ def without_throwaway_steps(variant: Variant) -> Variant:
     line = next((location.line for location in locations if location.path == path), None)
     return variant._replace(
         steps=[step for step, its_tool in zip(variant.steps, tools, strict=True) if not its_tool],
-        throwaway=Skipped(path, f"{variant.entry} deploys to a throwaway {tool} cluster", "command", line),
+        throwaway=Skipped(
+            path, f"{variant.entry} deploys to a throwaway {tool} cluster", "command", line, deployed=False
+        ),
     )
 
 
@@ -88,7 +90,7 @@ def _without_test_helper(variant: Variant, callers: dict[str, list[Variant]], sc
     ]
     if outermost and all(caller.reading.throwaway_clusters and not caller.steps for caller in outermost):
         reason = "it is only run against a throwaway test cluster"
-        return variant._replace(steps=[], throwaway=Skipped(variant.entry, reason, "command"))
+        return variant._replace(steps=[], throwaway=Skipped(variant.entry, reason, "command", deployed=False))
     return variant
 
 

@@ -1,7 +1,7 @@
 """Lowers a finding where something that it assumes is not established, so that no rule has to."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from applylint.manifests.unknowns import is_rewritten
@@ -34,7 +34,7 @@ _PLAIN_WORDS = {
 class Subject(NamedTuple):
     """What a finding is about."""
 
-    deploy: Deploy
+    deploy: Deploy | None
     command: Command | None
     change: Change | None
 
@@ -44,7 +44,7 @@ def _lacks_command(subject: Subject) -> bool:
 
 
 def _is_guessed_folder(subject: Subject) -> bool:
-    return writes_of(subject.deploy).spec.guessed
+    return subject.deploy is not None and writes_of(subject.deploy).spec.guessed
 
 
 def _verb_is_guessed(subject: Subject) -> bool:
@@ -84,11 +84,14 @@ _DOUBTS: dict[Assumption, tuple[Callable[[Subject], bool], Severity]] = {
     Assumption.COMMAND: (_lacks_command, Severity.NOTE),
     Assumption.VERB: (_verb_is_guessed, Severity.NOTE),
     Assumption.TOGETHER: (_is_guessed_folder, Severity.NOTE),
-    Assumption.COMPLETE: (lambda subject: is_incomplete(subject.deploy), Severity.NOTE),
+    Assumption.COMPLETE: (lambda subject: subject.deploy is not None and is_incomplete(subject.deploy), Severity.NOTE),
     Assumption.ALL_READ: (_has_unread_part, Severity.NOTE),
     Assumption.NOT_REWRITTEN: (_is_rewritten, Severity.NOTE),
     Assumption.ROUTINE: (_is_reset, Severity.NOTE),
-    Assumption.KUBERNETES_VERSION: (lambda subject: not subject.deploy.kubernetes_version, Severity.WARNING),
+    Assumption.KUBERNETES_VERSION: (
+        lambda subject: not (subject.deploy and subject.deploy.kubernetes_version),
+        Severity.WARNING,
+    ),
     Assumption.SCHEMA: (_has_crd_from_elsewhere, Severity.WARNING),
     Assumption.NAMESPACED: (
         lambda subject: subject.change is not None and not write_of(subject.change).schema.namespaced,
@@ -99,10 +102,22 @@ _DOUBTS: dict[Assumption, tuple[Callable[[Subject], bool], Severity]] = {
 }
 
 
+def _ceilings_for_values(finding: Finding, command: Command) -> Iterator[Severity]:
+    """Values that are not seen may change any field of a chart. Above all, they fill those that are left empty."""
+    step = step_of(command)
+    if step.rendered.lacks_values:
+        yield Severity.WARNING
+    is_guessed_chart = step.step.mode_guessed and step.rendered.reviews
+    if (step.rendered.lacks_values or is_guessed_chart) and Assumption.AS_WRITTEN in finding.assumes:
+        yield Severity.NOTE
+
+
 def ceiling(finding: Finding, subject: Subject, *, of_change: bool) -> Severity | None:
     """The gravest that a finding may be. None where it is about a value that is never sent as written."""
     doubts = (_DOUBTS[assumption] for assumption in finding.assumes)
     ceilings = [severity for is_in_doubt, severity in doubts if is_in_doubt(subject)]
+    if subject.command is not None:
+        ceilings += _ceilings_for_values(finding, subject.command)
     if subject.change is not None:
         manifest, path = write_of(subject.change).manifest, finding.field
         data = manifest.data_for(path) if path else manifest.abridged

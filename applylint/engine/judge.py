@@ -6,13 +6,16 @@ from typing import NamedTuple
 from applylint.engine.doubts import Subject, ceiling
 from applylint.engine.reported import Reported
 from applylint.errors import UsageError
+from applylint.manifests.origins import Printed
 from applylint.model import MASK
 from applylint.paths import mapping
 from applylint.snapshot.masking import VALUE_FIELDS
-from applylint.views.deploy import Change, Deploy
+from applylint.source import Location
+from applylint.views.deploy import Change, Deploy, write_of
 from applylint.views.finding import Finding, Severity
 from applylint.views.rule import Rule
 from applylint.views.suppression import Suppression
+from applylint.views.unchecked import UncheckedPart
 
 # Is told how much of how much is done.
 Progress = Callable[[int, int], None]
@@ -49,11 +52,11 @@ class Judge:
                 progress(done, total)
                 self._judge_change(change, deploy)
 
-    def judge_suppression(self, suppression: Suppression, deploy: Deploy, change: Change | None) -> None:
-        """`change` is the write whose annotation it is."""
+    def judge_other(self, argument: Suppression | UncheckedPart, change: Change | None = None) -> None:
+        """`change` is the write whose annotation a suppression is."""
         for rule in self._rules:
-            if rule.per_suppression:
-                self._run(rule, suppression, deploy, change)
+            if rule.subject is type(argument):
+                self._run(rule, argument, None, change)
 
     def _judge_change(self, change: Change, deploy: Deploy) -> None:
         # An imperative command's object is only a sketch.
@@ -76,13 +79,13 @@ class Judge:
             self._fitting[group, kind, verb] = [
                 rule
                 for rule in self._rules
-                if not (rule.per_deploy or rule.per_suppression)
+                if not (rule.per_deploy or rule.subject)
                 and verb in rule.verbs
                 and (rule.kinds is None or not rule.kinds.isdisjoint(spellings))
             ]
         return self._fitting[group, kind, verb]
 
-    def _run(self, rule: Rule, argument: object, deploy: Deploy, change: Change | None) -> None:
+    def _run(self, rule: Rule, argument: object, deploy: Deploy | None, change: Change | None) -> None:
         try:
             for finding in rule.check(argument):
                 about = finding.change or change
@@ -92,8 +95,9 @@ class Judge:
         except UsageError:
             raise
         except (Exception, SystemExit) as error:
-            may_quote = not any(other.secret for other in deploy.changes)
-            self.crashes.append(Crash(error, (change.root if change else "") or deploy.name, rule, may_quote))
+            may_quote = deploy is not None and not any(other.secret for other in deploy.changes)
+            place = (change.root if change else "") or (deploy.name if deploy else "")
+            self.crashes.append(Crash(error, place, rule, may_quote))
 
 
 def _reported(rule: Rule, finding: Finding, subject: Subject) -> Reported | None:
@@ -106,6 +110,7 @@ def _reported(rule: Rule, finding: Finding, subject: Subject) -> Reported | None
     if subject.change is not None and subject.change.secret:
         texts = [_without_secrets(text, subject.change) for text in texts]
     message, help, label = texts
+    related = {**_printed_at(finding, subject.change), **(finding.related or {})}
     return Reported(
         rule=rule,
         severity=min(Severity(finding.severity or rule.severity), gravest),
@@ -113,15 +118,25 @@ def _reported(rule: Rule, finding: Finding, subject: Subject) -> Reported | None
         help=help,
         location=finding.at,
         label=label,
-        related=tuple(
-            (words, place) for words, place in (finding.related or {}).items() if place and place != finding.at
-        ),
+        related=tuple((words, place) for words, place in related.items() if place and place != finding.at),
         change=subject.change,
         field=finding.field,
-        deploys=() if rule.per_suppression else (subject.deploy.name,),
+        deploys=(subject.deploy.name,) if subject.deploy else (),
         fix=finding.fix if finding.fix and finding.fix.splices and all(finding.fix.splices) else None,
         of_change=of_change,
         cause=finding.cause or rule.cause,
+    )
+
+
+def _printed_at(finding: Finding, change: Change | None) -> dict[str, Location | None]:
+    """A finding that stands at a chart's value also names the template's line that prints it."""
+    if change is None or not finding.field:
+        return {}
+    version, path = write_of(change).manifest.writer(finding.field)
+    return (
+        {"the template prints it here": version.origin.output.locate(path)}
+        if isinstance(version.origin, Printed)
+        else {}
     )
 
 

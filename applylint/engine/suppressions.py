@@ -31,18 +31,17 @@ class Suppressions:
         self._used |= used
         return bool(used)
 
-    def review(self, deploys: list[Deploy]) -> Iterator[tuple[Suppression, Deploy, Change | None]]:
+    def review(self, deploys: list[Deploy]) -> Iterator[tuple[Suppression, Change | None]]:
         """Each suppression of these deploys, and the write of an annotation. `hides` must have seen every finding."""
         catalog, index = self._planner.catalog, self._planner.repository.index
-        readers = {path: deploy for deploy in deploys for path in catalog.files_read(deploy.name)}
-        for path, deploy in sorted(readers.items(), key=lambda pair: pair[0]):
+        for path in sorted({path for deploy in deploys for path in catalog.files_read(deploy.name)}):
             if comments.SIGN in index.text(path):
                 for comment in comments.comments_in(index.tree.source(path)):
-                    yield self._described(comment), deploy, None
+                    yield self._described(comment), None
         for deploy in deploys:
             for change in deploy.changes:
                 if annotation := _annotation_of(change):
-                    yield self._described(annotation), deploy, change
+                    yield self._described(annotation), change
 
     def _described(self, comment: Comment) -> Suppression:
         is_well_formed = comment.verb in _VERBS and bool(comment.rules)
@@ -78,12 +77,18 @@ def _comments_for(finding: Reported) -> Iterator[Comment]:
     for place in finding.places:
         yield from (comment for comment in comments.comments_at(place) if comment.verb in _VERBS)
     if finding.change is None:
+        if finding.location.path.endswith((".yaml", ".yml")) and finding.rule.subject:
+            yield from _accepts_around(finding.location)
         return
     # An `accept` covers its whole object, since the line that it is about may be the one that was deleted.
     for version in write_of(finding.change).manifest.history():
         if version.edit is None or version.edit.kind == "strategic":
             place = version.edit.locate(finding.field) if version.edit else version.at()
-            yield from (comment for comment in comments.comments_in_document(place) if comment.verb == "accept")
+            yield from _accepts_around(place)
+
+
+def _accepts_around(place: Location) -> list[Comment]:
+    return [comment for comment in comments.comments_in_document(place) if comment.verb == "accept"]
 
 
 def _annotation_of(change: Change) -> Comment | None:

@@ -58,7 +58,7 @@ class Document:
         # The data, less any deferred schemas. Reading it parses nothing.
         self.abridged = built.data
         self._built, self._unparsed = built, deferred
-        self._offset, self._placer = offset, placer
+        self.offset, self._placer = offset, placer
         # None stands for JSON.
         self.syntax = syntax
 
@@ -93,7 +93,7 @@ class Document:
         return head[0] if len(head) == 1 and isinstance(head[0], Document) else None
 
     def place(self, start: int, end: int) -> Location:
-        return self._placer(self._offset + start, self._offset + end)
+        return self._placer(self.offset + start, self.offset + end)
 
     def trail(self, path: Path) -> list[tuple[Node, tuple[int, int] | None]]:
         """The root, then each node on the way to a field with its key's span, as far as the path exists."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from applylint.manifests.manifest import Manifest
 from applylint.manifests.nodes import Node
+from applylint.manifests.origins import Written
 from applylint.paths import Path
 from applylint.source import Location
 
@@ -20,7 +21,7 @@ class Splice(NamedTuple):
 def _own_nodes(manifest: Manifest, path: Path) -> tuple[Node, Node, Location] | None:
     """A field's holder, its value and its whole span, if it stands in an editable file and shares no anchor."""
     version, path = manifest.writer(path)
-    if version.edit is not None or version.document is None:
+    if not isinstance(version.origin, Written) or version.document is None:
         return None
     whole = (*version.prefix, *path)
     trail = [node for node, _ in version.document.trail(whole)]

@@ -5,7 +5,7 @@ from typing import Any
 
 from applylint.manifests.deferred import Deferred
 from applylint.manifests.documents import Document
-from applylint.manifests.origins import Edit, Origin, Written
+from applylint.manifests.origins import Edit, Origin, Printed, Written
 from applylint.paths import Json, Object, Path, by_name, get, has, overlap, same
 from applylint.source import Location
 from applylint.unknown import Rewrite
@@ -59,6 +59,8 @@ class Manifest:
             self.document, self.prefix = parent.document, parent.prefix
         elif isinstance(origin, Written):
             self.document, self.prefix = origin
+        elif isinstance(origin, Printed):
+            self.document, self.prefix = origin.output
         # What `abridged` lacks. It stays the same once `data` has been parsed.
         self.deferred: Deferred | None = self.document.deferred if load and self.document else None
         metadata = data.get("metadata")

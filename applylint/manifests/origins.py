@@ -25,6 +25,19 @@ class Written(NamedTuple):
         return self.document.at(*self.prefix, *(path if is_written else ("kind",)))
 
 
+class Printed(NamedTuple):
+    """An object that a template printed. Its document's places are the template's lines, so no fix can use them."""
+
+    output: Written
+    # The value that a field takes its content from, if any does.
+    cause: Callable[[Path], Location | None]
+    # The fields that are drawn at random at each deploy.
+    drawn: tuple[Path, ...] = ()
+
+    def locate(self, path: Path) -> Location:
+        return self.cause(path) or self.output.locate(path)
+
+
 class Edit(NamedTuple):
     """One thing that kustomize did to an object, or the command or generator that made it."""
 

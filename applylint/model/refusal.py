@@ -21,6 +21,7 @@ Cause: TypeAlias = Literal[
     "namespace",
     "exists",
     "missing",
+    "not-owned",  # Helm: the object exists, and is not the release's
     "patch",  # the patch cannot be made or applied
 ]
 # What would let an `immutable` field change after all: the claim being bound, or its StorageClass allowing expansion.
@@ -32,7 +33,7 @@ class Refusal(NamedTuple):
 
     cause: Cause
     """`unknown-field`, `wrong-type`, `invalid`, `immutable`, `exclusive`, `duplicate-key`, `conflict`, `exported`,
-    `stored-version`, `too-large`, `no-name`, `not-served`, `namespace`, `exists`, `missing` or `patch`."""
+    `stored-version`, `too-large`, `no-name`, `not-served`, `namespace`, `exists`, `missing`, `not-owned` or `patch`."""
     path: Path
     """The field at fault, as deep as it is known."""
     reason: str

@@ -10,8 +10,12 @@ from applylint.plan.cluster import SnapshotFinder
 from applylint.plan.listing import DeployWrites
 from applylint.plan.schemas import Schemas
 from applylint.plan.writes import Write
+from applylint.render.interface import Rendered
+from applylint.snapshot.read import Snapshot
 from applylint.specs.deploys import DeploySpec, Step
 from applylint.specs.inputs import Files, Named, unnested
+from applylint.specs.policy import Policy
+from applylint.tools.helm import decided
 
 
 class Thinning(NamedTuple):
@@ -22,41 +26,52 @@ class Thinning(NamedTuple):
 
 
 class Catalog:
-    def __init__(self, repository: Repository, snapshot_for: SnapshotFinder, thinning: Thinning) -> None:
+    def __init__(
+        self, repository: Repository, snapshot_for: SnapshotFinder, thinning: Thinning, *, helm_4: bool = False
+    ) -> None:
+        """With `helm_4`, a release that could go either way is taken to go server-side."""
+        self._helm_4 = helm_4
         self.repository, self._snapshot_for, self._thinning = repository, snapshot_for, thinning
         self.schemas = Schemas(repository.index)
         self._deploys: dict[str, DeployWrites] = {}
-        self._incomplete: dict[str, bool] = {}
+        # For each deploy, the releases of its incomplete steps. A step of no release has the empty name.
+        self._incomplete: dict[str, set[str]] = {}
 
     def deploy(self, name: str) -> DeployWrites:
         if name not in self._deploys:
             spec = self.repository.deploys[name]
-            rendered = [self.repository.index.renderers.render_step(step) for step in self._steps_to_read(spec)]
-            find_schema = partial(self.schemas.of, snapshot=self._snapshot_for(spec))
-            self._deploys[name] = DeployWrites(spec, rendered, find_schema)
+            rendered = self._thinned(spec) if name in self._thinning.deploys else self.repository.rendered(name)
+            snapshot = self._snapshot_for(spec)
+            steps = tuple(self._decided(step, snapshot) for step in spec.steps)
+            find_schema = partial(self.schemas.of, snapshot=snapshot)
+            self._deploys[name] = DeployWrites(spec._replace(steps=steps), rendered, find_schema)
         return self._deploys[name]
 
-    def _steps_to_read(self, spec: DeploySpec) -> Iterable[Step]:
-        if spec.name not in self._thinning.deploys:
-            return spec.steps
-        reads, wanted = self.repository.index.renderers.reads, self._thinning.files
-        return [
-            step._replace(inputs=tuple(Files(path) for path in reads(step.inputs) if path in wanted))
-            for step in spec.steps
-        ]
+    def _decided(self, step: Step, snapshot: Snapshot | None) -> Step:
+        if not step.policy.undecided:
+            return step
+        live = (saved.data for saved in snapshot.objects) if snapshot else ()
+        return step._replace(policy=decided(step.policy, live, server_side=self._helm_4))
+
+    def _thinned(self, spec: DeploySpec) -> list[Rendered]:
+        renderers, wanted = self.repository.index.renderers, self._thinning.files
+        (step,) = spec.steps
+        files = tuple(Files(path) for path in renderers.reads(step.inputs) if path in wanted)
+        return [renderers.render_step(step._replace(inputs=files))]
 
     def files_read(self, name: str) -> frozenset[str]:
         inputs = self.repository.inputs(name)
         return inputs & self._thinning.files if name in self._thinning.deploys else inputs
 
-    def is_incomplete(self, name: str) -> bool:
-        """Whether a deploy may send more than is known. This reads all of it, even where it is thinned."""
+    def is_incomplete(self, name: str, policy: Policy | None = None) -> bool:
+        """Whether a deploy may send more than is known. For an object with this `policy`, no other release counts."""
         if name not in self._incomplete:
-            deploy, render = self.deploy(name), self.repository.index.renderers.render_step
-            is_thinned = name in self._thinning.deploys
-            rendered = map(render, deploy.spec.steps) if is_thinned else (step.rendered for step in deploy.steps)
-            self._incomplete[name] = deploy.spec.partial or any(sent.incomplete for sent in rendered)
-        return self._incomplete[name]
+            # This reads all of a deploy, even where it is thinned.
+            steps = zip(self.repository.deploys[name].steps, self.repository.rendered(name), strict=True)
+            self._incomplete[name] = {step.policy.release for step, rendered in steps if rendered.incomplete}
+        releases = self._incomplete[name]
+        is_partial = self.repository.deploys[name].partial
+        return is_partial or bool(releases if policy is None else releases & {"", policy.release})
 
     def deploys_reading(self, paths: Iterable[str]) -> list[DeployWrites]:
         return [self.deploy(name) for name in self.repository.deploys_reading(paths)]

@@ -123,7 +123,7 @@ class DeployWrites:
             if is_selected(policy, manifest) is False:
                 step.filtered.append(manifest)
             elif own_policy := TOOLS[policy.tool].policy_for(policy, manifest):
-                self._add(step, item, own_policy, named=False)
+                self._add(step, item, _installed_once(own_policy) if item.install_only else own_policy, named=False)
         for named in step.rendered.named:
             if sketch := self._sketch(named, step.step):
                 self._add(step, Item(sketch, ""), policy, named=True)
@@ -156,6 +156,8 @@ class DeployWrites:
             if sweep.step_index <= last_step or not sweep.step.runs_with(write.step):
                 continue
             swept = sweep.identity
+            if sweep.policy.release and write.policy.prune and write.policy.is_same_release(sweep.policy):
+                return sweep
             if swept.kind == "Namespace" and swept.name and swept.name == identity.namespace:
                 return sweep
             same_place = swept.group_kind == identity.group_kind and swept.namespace == identity.namespace
@@ -192,12 +194,16 @@ def is_selected(policy: Policy, manifest: Manifest) -> bool | None:
     return None if rests_on_unknown else selects(policy.selector, labels)
 
 
+def _installed_once(policy: Policy) -> Policy:
+    return policy._replace(verb="create", only_if_absent=True, outside_release=True, prune=False)
+
+
 def _is_unnamed(identity: Identity) -> bool:
     return not identity.name or is_unknown(identity.name)
 
 
 def _with_guessed_tool(step: Step, rendered: Rendered) -> Step:
-    if step.mode_guessed and (tool := guess_tool(item.manifest for item in rendered.items)):
+    if step.mode_guessed and not step.policy.release and (tool := guess_tool(item.manifest for item in rendered.items)):
         return step._replace(policy=tool.policy._replace(namespace=step.policy.namespace))
     return step
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
+from applylint.model.lifecycle import RUN_ONCE
 from applylint.plan.catalog import Catalog
 from applylint.plan.listing import DeployWrites
 from applylint.plan.writes import Identity, Write
@@ -33,7 +34,8 @@ class Matcher:
         return self._base.deploy(name) if name in self._base.repository.deploys else None
 
     def match(self, write: Write) -> Match:
-        if not write.identity.name:
+        # A Job whose name is filled in at deploy time is meant to be a new one each time.
+        if not write.identity.name or (is_unknown(write.identity.name) and write.identity.kind in RUN_ONCE):
             return UNMATCHED
         deploy, old = self._now.deploy(write.deploy.name), self.old_version(write.deploy.name)
         if old is not None:
@@ -47,7 +49,11 @@ class Matcher:
                 return Match(writes)
         if len(candidates) == 1:
             return Match(candidates[0], certain=self._by_name_alone)
-        return UNMATCHED if candidates or (old is not None and self._base.is_incomplete(old.name)) else Match([])
+        return (
+            UNMATCHED
+            if candidates or (old is not None and self._base.is_incomplete(old.name, write.policy))
+            else Match([])
+        )
 
     def _in_same_file(self, write: Write, deploy: DeployWrites, old: DeployWrites) -> list[Write] | None:
         """The object under another namespace or context, which may be just what is now spelt out or left open."""
@@ -89,9 +95,8 @@ class Matcher:
     def dropped(self, deploy: DeployWrites) -> list[Write]:
         """The base's last writes of the objects that nothing sends or deletes any more."""
         if deploy.name not in self._dropped:
-            gone = self._no_longer_in(deploy)
-            is_certain = gone and not self._now.is_incomplete(deploy.name)
-            self._dropped[deploy.name] = [old for old in gone if not self._has_moved(old, deploy)] if is_certain else []
+            gone = (old for old in self._no_longer_in(deploy) if not self._now.is_incomplete(deploy.name, old.policy))
+            self._dropped[deploy.name] = [old for old in gone if not self._has_moved(old, deploy)]
         return self._dropped[deploy.name]
 
     def _no_longer_in(self, deploy: DeployWrites) -> list[Write]:
@@ -105,7 +110,7 @@ class Matcher:
         return [
             old
             for old in last_writes
-            if old.identity.in_any_cluster not in present
+            if (old.identity.in_any_cluster not in present or _leaves_release(old, deploy))
             and old.identity.name
             and old.identity.known
             and old.identity.group_kind not in vague_kinds
@@ -120,7 +125,7 @@ class Matcher:
         # A deleted script's files may live on under another deploy, whose namespace is not known.
         file_remains = self._now.repository.tree.resolve(old.root) is not None
         tool = TOOLS[deploy.spec.steps[0].policy.tool]
-        return arrival_is_guessed is not None or (file_remains and not tool.keeps_inventory)
+        return arrival_is_guessed is not None or (file_remains and not tool.reconciles)
 
     @cached_property
     def _arrivals(self) -> dict[Identity, bool]:
@@ -138,6 +143,13 @@ class Matcher:
                     key = identity.in_any_cluster
                     arrivals[key] = arrivals.get(key, True) and spec.guessed
         return arrivals
+
+
+def _leaves_release(old: Write, deploy: DeployWrites) -> bool:
+    """Whether the release stops recording an object, and so deletes it even though something still sends it."""
+    writes = deploy.by_identity.get(old.identity, ())
+    is_recorded = bool(old.policy.release) and not old.policy.outside_release
+    return is_recorded and bool(writes) and all(write.policy.outside_release for write in writes)
 
 
 def _among_alternatives(write: Write, deploy: DeployWrites, old_writes: list[Write]) -> Match:

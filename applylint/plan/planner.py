@@ -25,6 +25,7 @@ class Planner:
     ) -> None:
         """With `base_is_files`, the base is a file or folder that the user named, and not a commit."""
         self.catalog, self.repository, self.cluster, self.base = catalog, catalog.repository, cluster, base
+        self.compares_commits = base is not None and not base_is_files
         self.matcher = Matcher(catalog, base.catalog, by_name_alone=base_is_files) if base else None
         self.autoscalers = Autoscalers(catalog, cluster, self._all_pruned)
         self._simulations: dict[Write, Simulation] = {}
@@ -64,6 +65,19 @@ class Planner:
             prunes = self._prunes(step)
             self._pruned[step] = pruned_by(step, deploy, self.dropped(deploy), self.cluster) if prunes else []
         return self._pruned[step]
+
+    def successors(self, old: Write, deploy: DeployWrites) -> list[Write]:
+        """The writes that take the place of a dropped or pruned object: of itself, or of a new one of its kind."""
+        found = []
+        for write in deploy.writes:
+            identity = write.identity
+            if write.sends_manifest and identity._replace(name="") == old.identity._replace(name=""):
+                prior = self.simulation(write).prior
+                is_new = prior.absent or (prior.level == "base" and not prior.base_writes)
+                # A snapshot from kubectl does not say what is absent, but it has all of a release that it has any of.
+                if identity == old.identity or is_new or (prior.level == "none" and bool(write.policy.release)):
+                    found.append(write)
+        return found
 
     def reasons(self, write: Write) -> list[str]:
         """Why a write is rejected. Rules still judge an object below a broken document, as if that were mended."""

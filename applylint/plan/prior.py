@@ -7,7 +7,7 @@ from applylint.model import fieldsets, ownership
 from applylint.model.annotation import last_applied
 from applylint.model.conversion import converted
 from applylint.model.ownership import Manager
-from applylint.paths import Object, get, put
+from applylint.paths import Object, get, put, without
 from applylint.plan.matching import Match
 from applylint.plan.writes import Write
 from applylint.snapshot.masking import unmasked
@@ -102,7 +102,21 @@ class Prior:
         remembered = None if self._saved is None else last_applied(unmasked(self._saved.data, self._write.body))
         if remembered is not None and (is_client_side(self._write.policy) or self.base_write is None):
             return remembered
+        if self.base_write is None and self._saved is not None and self._write.policy.release:
+            return self._written_by_release(self._saved.data)
         return self.base_write.body if self.base_write and not self.absent else None
+
+    def _written_by_release(self, live: Object) -> Object | None:
+        """Helm keeps its last manifest in a Secret, which is masked. The fields that it manages stand in for that."""
+        owners, name = ownership.read(live), manager_of(self._write.policy)
+        own = {path for manager, fields in owners.items() if manager.name == name for path in fields}
+        if not own:
+            return None
+        schema = self._write.schema.type
+        holders = {path[:depth] for path in own for depth in range(len(path) + 1)}
+        stored = without(without(live, ownership.MANAGED_FIELDS), ("status",))
+        others = {path for path in fieldsets.fields_of(stored, schema) if path not in holders}
+        return fieldsets.remove(stored, others, schema)
 
 
 def _is_repeat(old: Write, new: Write) -> bool:

@@ -12,6 +12,7 @@ from applylint.plan.cluster import Cluster
 from applylint.plan.listing import DeployWrites, StepWrites, is_selected
 from applylint.plan.writes import Identity, Write
 from applylint.render.interface import Item
+from applylint.snapshot.read import Saved, Snapshot
 from applylint.source import Location, Source
 from applylint.tools.registry import TOOLS
 from applylint.tools.sending import is_client_side, writes_annotation
@@ -22,11 +23,7 @@ def pruned_by(step: StepWrites, deploy: DeployWrites, dropped: list[Write], clus
     policy = step.step.policy
     tool = TOOLS[policy.tool]
     if not tool.kinds_pruned_by_label(policy):
-        wanted = (old for old in dropped if (own := tool.policy_for(policy, old.manifest)) and own.prune)
-        deletions = (
-            deploy.new_write(step, Item(old.manifest, old.root), policy._replace(verb="delete")) for old in wanted
-        )
-        return [deletion for deletion in deletions if cluster.has(deletion) is not False]
+        return _pruned_by_record(step, deploy, dropped, cluster)
     kept, reaches = {write.identity for write in step.writes}, _reach_of(step)
     pruned: dict[Identity, Write] = {}
     for deletion in _annotated_objects(step, deploy, dropped, cluster):
@@ -34,6 +31,36 @@ def pruned_by(step: StepWrites, deploy: DeployWrites, dropped: list[Write], clus
         if deletion.identity not in kept and reaches(deletion) and may_exist:
             pruned.setdefault(deletion.identity, deletion)
     return list(pruned.values())
+
+
+def _pruned_by_record(step: StepWrites, deploy: DeployWrites, dropped: list[Write], cluster: Cluster) -> list[Write]:
+    policy = step.step.policy
+    tool, deleting = TOOLS[policy.tool], policy._replace(verb="delete")
+    pruned: dict[Identity, Write] = {}
+    for old in dropped:
+        own = tool.policy_for(policy, old.manifest)
+        is_its_own = not policy.release or policy.is_same_release(old.policy)
+        if own and own.prune and is_its_own and not old.policy.outside_release:
+            deletion = deploy.new_write(step, Item(old.manifest, old.root), deleting)
+            pruned[deletion.identity] = deletion
+    if policy.release and policy.verb != "delete" and (snapshot := cluster.snapshot_for(deploy.spec)):
+        recorded = [write.identity for write in step.writes if not write.policy.outside_release]
+        # An object whose name is not known may be any of its kind.
+        kept, vague = set(recorded), {identity.group_kind for identity in recorded if not identity.known}
+        for saved in snapshot.objects:
+            if tool.is_own(policy, saved.data) and (saved.group, saved.kind) not in vague:
+                deletion = deploy.new_write(step, _saved_item(saved, step, snapshot), deleting, named=True)
+                own = tool.policy_for(policy, deletion.manifest)
+                if not own or not own.prune:
+                    pruned.pop(deletion.identity, None)
+                elif deletion.identity not in kept:
+                    pruned.setdefault(deletion.identity, deletion)
+    return [deletion for deletion in pruned.values() if cluster.has(deletion) is not False]
+
+
+def _saved_item(saved: Saved, step: StepWrites, snapshot: Snapshot) -> Item:
+    """An object that only the cluster has stands at the command that deletes it."""
+    return Item(Manifest(saved.data, made_at(step.step.location or Location(Source(snapshot.paths[0], ""), 0, 0))), "")
 
 
 def _reach_of(step: StepWrites) -> Callable[[Write], bool]:
@@ -64,11 +91,10 @@ def _annotated_objects(
             item = Item(write.manifest, write.root)
             yield deploy.new_write(step, item, deleting._replace(namespace=write.policy.namespace))
     if snapshot := cluster.snapshot_for(deploy.spec):
-        origin = made_at(step.step.location or Location(Source(snapshot.paths[0], ""), 0, 0))
         for kind in sorted(TOOLS[policy.tool].kinds_pruned_by_label(policy)):
             for saved in snapshot.of_kind(*kind):
                 if last_applied(saved.data) is not None:
-                    yield deploy.new_write(step, Item(Manifest(saved.data, origin), ""), deleting, named=True)
+                    yield deploy.new_write(step, _saved_item(saved, step, snapshot), deleting, named=True)
 
 
 def neighbours_within(step: StepWrites, deploy: DeployWrites, catalog: Catalog) -> list[Write]:

@@ -27,7 +27,11 @@ def wanted_for(writes: Iterable[Write]) -> list[Wanted]:
             names["storage.k8s.io", "StorageClass", ""].add(name)
         if not write.schema.built_in and "." in identity.group:
             definitions.add(f"{write.schema.plural}.{identity.group}")
-        for group, kind in (*AUTOSCALER_KINDS, *write.tool.kinds_pruned_by_label(write.policy)):
+        kinds = {*AUTOSCALER_KINDS, *write.tool.kinds_pruned_by_label(write.policy)}
+        if write.policy.release:
+            # The release may have objects that neither the base nor the work tree renders.
+            kinds |= {identity.group_kind, ("", "PersistentVolumeClaim")} - {("", "Namespace")}
+        for group, kind in kinds:
             if kind in _CLUSTER_WIDE:
                 whole.add((group, kind, ""))
             elif identity.namespace:

@@ -108,7 +108,7 @@ class Write:
         return self.as_sent(self.manifest.data)
 
     def as_sent(self, written: Object) -> Object:
-        data = self.tool.body(written)
+        data = self.tool.body(written, self.policy)
         if not self.identity.namespace:
             body: Object = without(data, ("metadata", "namespace"))
             return body

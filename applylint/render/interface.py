@@ -1,14 +1,15 @@
 """What a renderer is given, and what it gives back."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from applylint.files.tree import Tree
 from applylint.manifests.documents import Broken
 from applylint.manifests.manifest import Manifest
 from applylint.render.kustomize import Builder
 from applylint.source import Location
-from applylint.specs.deploys import Skipped
+from applylint.specs.charts import Chart, Remote
+from applylint.specs.deploys import Skipped, Unchecked
 from applylint.specs.inputs import Input, Named
 
 InputType = TypeVar("InputType", contravariant=True)
@@ -20,6 +21,75 @@ class Item(NamedTuple):
     root: str
     # Why it is never sent, though it is sound itself.
     cut_off: str = ""
+    # It is sent when the release is first installed, and never again.
+    install_only: bool = False
+
+
+class RenderFailure(NamedTuple):
+    """Why a chart gives no objects."""
+
+    reason: str
+    """Helm's words, with every value masked."""
+    location: Location
+    """The line of the template or of the values."""
+    is_limit: bool = False
+    """One of applylint's own bounds stopped helm."""
+    needs_version: bool = False
+    """The chart refuses the cluster's Kubernetes version."""
+    reuses_values: bool = False
+    """It was rendered with the deployed chart's defaults, which differ from its own."""
+
+
+class IgnoredValue(NamedTuple):
+    """A chart's value that has no effect."""
+
+    key: str
+    """As in `image.tag`."""
+    location: Location
+    """Where it is set."""
+    why: Literal["unread", "default", "reused"]
+    """No template reads it (`unread`), `default` takes it for unset, or the old default is `reused`."""
+    instead: str = ""
+    """The key that was likely meant, or the value that `default` gives."""
+
+
+class ReplacedList(NamedTuple):
+    """A list of named entries in a chart's values that takes the place of the default list."""
+
+    key: str
+    """As in `worker.env`."""
+    location: Location
+    """Where it is set."""
+    default_location: Location | None
+    """Where the default is."""
+    default_names: list[str]
+    """The names in the default list."""
+    names: list[str]
+    """The names in this one."""
+
+
+class LargeNumber(NamedTuple):
+    """A whole number in a chart's values that a template may print with an exponent."""
+
+    value: int
+    """As it is written."""
+    printed: str
+    """As in `2.5e+07`."""
+    location: Location
+    """Where it is set."""
+
+
+class ValuesReview(Protocol):
+    """What becomes of one release's values. Each answer may cost a render, so it is worked out when asked for."""
+
+    @property
+    def ignored_values(self) -> list[IgnoredValue]: ...
+
+    @property
+    def replaced_lists(self) -> list[ReplacedList]: ...
+
+    @property
+    def large_numbers(self) -> list[LargeNumber]: ...
 
 
 class Rendered(NamedTuple):
@@ -35,6 +105,11 @@ class Rendered(NamedTuple):
     skipped: Sequence[Skipped] = ()
     # Some objects may be missing, or some fields wrong.
     incomplete: bool = False
+    unchecked: Sequence[Unchecked] = ()
+    render_failures: Sequence[RenderFailure] = ()
+    reviews: Sequence[ValuesReview] = ()
+    # A chart was rendered without some of its values.
+    lacks_values: bool = False
 
 
 def joined(parts: Sequence[Rendered]) -> Rendered:
@@ -47,7 +122,25 @@ def joined(parts: Sequence[Rendered]) -> Rendered:
         [failure for part in parts for failure in part.failures],
         [skipped for part in parts for skipped in part.skipped],
         any(part.incomplete for part in parts),
+        [unchecked for part in parts for unchecked in part.unchecked],
+        [failure for part in parts for failure in part.render_failures],
+        [review for part in parts for review in part.reviews],
+        any(part.lacks_values for part in parts),
     )
+
+
+class HelmSettings(NamedTuple):
+    # Where helm and the cache are looked for. None where helm must not be started.
+    environment: Mapping[str, str] | None = None
+    # The checked repository on disk.
+    root: str = ""
+    # Empty where it is unknown.
+    kubernetes_version: str = ""
+    # The version that is taken to be deployed, whose defaults `--reuse-values` keeps.
+    base_tree: Callable[[], Tree | None] = lambda: None
+    # Given by `applylint fetch`. It is told of each remote chart that is not yet fetched, and no chart is rendered
+    # unless it may name others.
+    on_missing: Callable[[Remote], None] | None = None
 
 
 class RenderContext(Protocol):
@@ -55,10 +148,13 @@ class RenderContext(Protocol):
 
     tree: Tree
     kustomize: Builder
+    helm: HelmSettings
 
     def reads(self, inputs: Iterable[Input]) -> list[str]: ...
 
     def render(self, inputs: Iterable[Input]) -> Rendered: ...
+
+    def chart(self, chart: Chart) -> Rendered: ...
 
 
 class Renderer(Protocol[InputType]):

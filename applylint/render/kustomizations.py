@@ -20,7 +20,8 @@ class KustomizeRenderer:
             and all(map(context.tree.resolve, self.reads(input, context)))
         )
         rendered = _rendered(build, input.folder, "its kustomization cannot be built" if surely_fails else "")
-        return rendered._replace(incomplete=build.incomplete or bool(build.broken))
+        charts = [context.chart(chart)._replace(items=()) for chart in build.charts]
+        return joined([rendered._replace(incomplete=build.incomplete or bool(build.broken)), *charts])
 
 
 class OverlaidRenderer:

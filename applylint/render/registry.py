@@ -4,17 +4,21 @@ from collections.abc import Iterable
 from typing import Any
 
 from applylint.files.tree import Tree
+from applylint.manifests.manifest import Manifest
 from applylint.manifests.unknowns import with_unknowns
+from applylint.render.charts import ChartRenderer
 from applylint.render.files import FilesRenderer
-from applylint.render.interface import Item, Rendered, Renderer, joined
+from applylint.render.interface import HelmSettings, Rendered, Renderer, joined
 from applylint.render.kustomizations import KustomizeRenderer, OverlaidRenderer
 from applylint.render.kustomize import Builder
 from applylint.render.substituted import SubstitutedRenderer
 from applylint.render.text import NamedRenderer, PipedRenderer, TextRenderer
+from applylint.specs.charts import Chart
 from applylint.specs.deploys import Step
 from applylint.specs.inputs import Files, Input, Kustomize, Named, Overlaid, Piped, Substituted, Text
 
 RENDERERS: dict[type, Renderer[Any]] = {
+    Chart: ChartRenderer(),
     Files: FilesRenderer(),
     Kustomize: KustomizeRenderer(),
     Named: NamedRenderer(),
@@ -28,9 +32,21 @@ RENDERERS: dict[type, Renderer[Any]] = {
 class Renderers:
     """All the renderers, at work on one version of the repository."""
 
-    def __init__(self, tree: Tree) -> None:
-        self.tree = tree
-        self.kustomize = Builder(tree)
+    def __init__(self, tree: Tree, helm: HelmSettings) -> None:
+        self.tree, self.helm = tree, helm
+        self.kustomize = Builder(tree, self._inflate)
+        # Kept with their charts, so that no other chart gets the same id.
+        self._charts: dict[int, tuple[Chart, Rendered]] = {}
+
+    def chart(self, chart: Chart) -> Rendered:
+        """A chart's render, made once however many builds include it."""
+        if id(chart) not in self._charts:
+            self._charts[id(chart)] = chart, self.render([chart])
+        return self._charts[id(chart)][1]
+
+    def _inflate(self, chart: Chart) -> tuple[list[Manifest], bool]:
+        rendered = self.chart(chart)
+        return [item.manifest for item in rendered.items], rendered.incomplete
 
     def reads(self, inputs: Iterable[Input]) -> list[str]:
         return [path for input in inputs for path in RENDERERS[type(input)].reads(input, self)]
@@ -41,8 +57,5 @@ class Renderers:
     def render_step(self, step: Step) -> Rendered:
         """What a step sends, with its unknown values marked. That comes last, once all steps on the way are known."""
         rendered, followed = self.render(step.inputs), step.followed
-        items = [
-            Item(with_unknowns(manifest, followed=followed), root, cut_off)
-            for manifest, root, cut_off in rendered.items
-        ]
+        items = [item._replace(manifest=with_unknowns(item.manifest, followed=followed)) for item in rendered.items]
         return rendered._replace(items=items, incomplete=rendered.incomplete or step.partial)

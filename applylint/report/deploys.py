@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from applylint.paths import Object
-from applylint.report.json import Shown, object_json, skipped_json
+from applylint.report.json import Shown, object_json, skipped_json, unchecked_json
 from applylint.report.safety import plain
 from applylint.report.style import Style
-from applylint.report.summary import has_guessed_command
+from applylint.report.summary import has_guessed_command, unchecked_lines
 from applylint.run.result import Result
 from applylint.tools.registry import describe
 from applylint.views.deploy import Command, Deploy, is_incomplete, step_of, writes_of
@@ -29,7 +29,7 @@ def deploys_json(result: Result) -> Object:
         }
         for deploy in _worth_listing(result)
     ]
-    return {"deploys": deploys, "skipped": skipped_json(result)}
+    return {"deploys": deploys, "skipped": skipped_json(result), "unchecked": unchecked_json(result)}
 
 
 def _command_json(command: Command, shown: Shown) -> Object:
@@ -59,14 +59,18 @@ def deploy_lines(result: Result, style: Style) -> Iterator[str]:
         for command in deploy.commands:
             yield from _command_lines(command, result, style)
         yield ""
-    if unfollowed := [skipped for skipped in result.skipped if skipped.category in ("command", "kustomize", "limit")]:
-        yield style("Not followed", "bold")
+    if result.unchecked:
+        yield style("Not checked", "bold")
+        yield from (f"  {plain(line)}" for line in unchecked_lines(result))
+        yield ""
+    if unfollowed := [skipped for skipped in result.skipped if not skipped.deployed]:
+        yield style("Left out", "bold")
         yield from (f"  {plain(skipped.described(result.shown))}" for skipped in unfollowed)
         yield ""
     origins = Counter[str](writes_of(deploy).spec.origin for deploy in deploys)
     kinds = listing(f"{origins[origin]} {origin}" for origin in ("stated", "found", "guessed") if origins[origin])
     yield style(f"{count(len(deploys), 'deploy')}{': ' + kinds if kinds else ''}.", "bold")
-    if origins["guessed"] or unfollowed:
+    if origins["guessed"] or unfollowed or result.unchecked:
         yield style("Where this is wrong or incomplete, declare the deploys in .applylint.yaml.", "dim")
 
 

@@ -81,7 +81,7 @@ def step_summary(result: Result, bytes_used: int) -> str:
     facts = [summary.what_was_checked(result), *summary.what_was_assumed(result), *result.warnings]
     if not result.crashes:
         facts.insert(0, plan_count([change for deploy in result.deploys for change in planned_changes(deploy)]))
-    lines = ["## applylint", "", f"**{_markdown(summary.tally(result.check, notes_shown=True))}**", ""]
+    lines = ["## applylint", "", f"**{_markdown(summary.tally(result, notes_shown=True))}**", ""]
     lines += [f"- {_markdown(fact)}" for fact in facts]
     if findings:
         lines += ["", "| Severity | Rule | Place | Finding |", "| --- | --- | --- | --- |"]

@@ -50,8 +50,20 @@ def skipped_json(result: Result) -> list[Object]:
     ]
 
 
+def unchecked_json(result: Result) -> list[Object]:
+    return [
+        {"path": result.shown(part.location.path), "line": part.location.line, "reason": part.reason, "help": part.help}
+        for part in result.unchecked
+    ]
+
+
 def _context_json(result: Result) -> Object:
-    return {"base": result.base.commit, "skipped": skipped_json(result), "warnings": result.warnings}
+    return {
+        "base": result.base.commit,
+        "skipped": skipped_json(result),
+        "unchecked": unchecked_json(result),
+        "warnings": result.warnings,
+    }
 
 
 def check_json(result: Result) -> Object:
@@ -65,15 +77,19 @@ def check_json(result: Result) -> Object:
 
 def plan_json(result: Result) -> Object:
     changes = (change for _, changes in result.plan.deploys for change in changes)
-    return {"objects": [_change_json(change) for change in changes], **_context_json(result)}
+    return {"objects": [_change_json(change, result.shown) for change in changes], **_context_json(result)}
 
 
-def _change_json(change: Change) -> Object:
+def _change_json(change: Change, shown: Shown) -> Object:
+    *_, first = write_of(change).manifest.history()
+    place = first.at()
     write, after, reasons = write_of(change), simulation_of(change).after, change.reasons
     stored = after if change.owners_known else without(after, MANAGED_FIELDS)
     return {
         "deploy": change.deploy.name,
         **object_json(change),
+        "path": shown(place.path),
+        "line": place.line,
         "action": change.action,
         "reason": "; ".join(reasons) or None,
         "prior": change.prior,

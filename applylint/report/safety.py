@@ -35,6 +35,8 @@ def holds_secret(source: Source, offset: int) -> bool:
 def safe_line(source: Source, line: int, *, secret: bool = False, broken: bool = False) -> str | None:
     """A source line that may be shown, with any value masked, or None. In `broken` text a key may be a value."""
     content = source.line_text(line)
+    if any(value in content for value in source.secrets):
+        secret, broken = True, broken or "{" in content
     if not secret and not holds_secret(source, source.line_starts[line - 1]):
         return mask(content) if "-" in content or "=" in content else content
     if re.fullmatch(_HARMLESS_LINE, content):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from applylint.run.result import Check, Result
+from applylint.run.result import Result
 from applylint.specs.policy import SENDING_VERBS
 from applylint.tools.registry import describe
 from applylint.views.deploy import Deploy, simulation_of, write_of, writes_of
@@ -21,7 +21,8 @@ _SKIPPED_NOUNS = {
 }
 
 
-def tally(check: Check, *, notes_shown: bool) -> str:
+def tally(result: Result, *, notes_shown: bool) -> str:
+    check = result.check
     counts = Counter(finding.severity for finding in check.findings)
     shown = [
         severity for severity in reversed(Severity) if counts[severity] and (notes_shown or severity > Severity.NOTE)
@@ -29,6 +30,8 @@ def tally(check: Check, *, notes_shown: bool) -> str:
     new = "new " if check.new_from else ""
     found = listing(count(counts[severity], f"{new}{severity!s}") for severity in shown)
     parts = [f"Found {found}." if found else f"No {new}errors or warnings."]
+    if not found and not check.narrowed and not any(deploy.changes for deploy in result.deploys):
+        parts = ["Nothing was checked."]
     if check.fixed:
         parts.append(f"{'Fixed' if check.edited is None else 'Would fix'} {check.fixed}.")
     elif fixable := sum(finding.fix is not None for finding in check.findings):
@@ -56,7 +59,9 @@ def how_sent(deploy: Deploy) -> str:
 def what_was_checked(result: Result) -> str:
     deploys = [deploy for deploy in result.deploys if deploy.changes]
     if not deploys:
-        return "Nothing that is deployed has changed." if result.check.narrowed else "No Kubernetes objects were found."
+        if result.check.narrowed and not any(part.edited_at for part in result.unchecked):
+            return "Nothing that is deployed has changed."
+        return "No Kubernetes objects could be read." if result.unchecked else "No Kubernetes objects were found."
     total = sum(len({change.identity for change in deploy.changes if not change.named}) for deploy in deploys)
     objects = count(total, "object") + (" near the change" if result.check.narrowed else "")
     if len(deploys) <= 2:
@@ -79,8 +84,16 @@ def what_was_assumed(result: Result) -> Iterator[str]:
     unread = {change.name for change in long_crds if simulation_of(change).skips_schemas}
     if unread and result.check.rules and not (result.base.commit or result.base.files):
         yield f"Checked only the syntax of {count(len(unread), 'long CRD schema')}. To check more, name the file."
-    if chart := next((skipped for skipped in result.skipped if skipped.category == "chart"), None):
-        yield f"To check a chart: {chart.reason.partition(': ')[2]}"
+    if parts := result.unchecked:
+        helps = Counter(part.help for part in parts)
+        ((help, times),) = helps.most_common(1)
+        which = "To check it" if len(parts) == 1 else f"For {'all' if len(helps) == 1 else times} of them"
+        how_many = count(len(parts), "part of a deploy", "parts of deploys")
+        yield f"Not checked: {how_many} (see `applylint deploys`). {which}, {help}."
+
+
+def unchecked_lines(result: Result) -> Iterator[str]:
+    return (f"{result.shown(part.location.path)}:{part.location.line}: {part.reason}" for part in result.unchecked)
 
 
 def _base_sentence(result: Result) -> str:

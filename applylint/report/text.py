@@ -82,7 +82,7 @@ def closing_lines(result: Result, style: Style) -> Iterator[str]:
     if verbose and result.skipped:
         yield from (style(f"skipped {plain(skipped.described(result.shown))}", "dim") for skipped in result.skipped)
         yield ""
-    yield style(summary.tally(result.check, notes_shown=verbose), "bold")
+    yield style(summary.tally(result, notes_shown=verbose), "bold")
     for line in (summary.what_was_checked(result), *summary.what_was_assumed(result)):
         yield style(plain(line), "dim")
 

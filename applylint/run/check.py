@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from applylint.discover.repository import Repository
 from applylint.engine import fixes
+from applylint.engine.helm_versions import under_either
 from applylint.engine.judge import Crash, Judge
 from applylint.engine.merging import merge, without_explained
 from applylint.engine.novelty import without_old
@@ -16,6 +17,7 @@ from applylint.run.base import commit_named
 from applylint.run.context import Context, Planned
 from applylint.run.narrowing import NARROW_FROM, Narrowed, narrow
 from applylint.run.result import Check, Result
+from applylint.views.deploy import Deploy
 from applylint.views.finding import Severity
 from applylint.views.rule import Rule
 from applylint.wording import did_you_mean
@@ -104,17 +106,32 @@ def _examine(context: Context, rules: list[Rule], repository: Repository, narrow
     planned = context.plan(repository, narrowed)
     judge, reviewer = Judge(rules), Judge(rules)
     judge.judge_deploys(planned.deploys, context.request.progress)
-    found = without_explained(judge.findings)
+    for part in planned.unchecked:
+        judge.judge_other(part)
+    found, crashes = without_explained(judge.findings), planned.crashes + judge.crashes
+    if undecided := tuple(deploy.name for deploy in planned.deploys if _may_go_either_way(deploy)):
+        second, only_those = Judge(rules), context._replace(scope=context.scope._replace(deploys=undecided))
+        second.judge_deploys(only_those.plan(repository, narrowed, helm_4=True).deploys, context.request.progress)
+        settled = [finding for finding in found if set(finding.deploys).isdisjoint(undecided)]
+        open_ended = [finding for finding in found if not set(finding.deploys).isdisjoint(undecided)]
+        found, crashes = (
+            settled + under_either(open_ended, without_explained(second.findings)),
+            crashes + second.crashes,
+        )
 
     suppressions = Suppressions(planned.planner, context.request.rules, {rule.name for rule in rules})
     kept = [finding for finding in found if not suppressions.hides(finding)]
     suppressed = _places(found) - _places(kept)
-    for suppression, deploy, change in suppressions.review(planned.deploys):
-        reviewer.judge_suppression(suppression, deploy, change)
+    for suppression, change in suppressions.review(planned.deploys):
+        reviewer.judge_other(suppression, change)
 
     configured = (_configured(context, finding) for finding in kept + reviewer.findings)
     findings = fixes.withdraw_unsafe([finding for finding in configured if finding], planned.planner.catalog)
-    return _Verdict(planned, findings, planned.crashes + judge.crashes + reviewer.crashes, len(suppressed))
+    return _Verdict(planned, findings, crashes + reviewer.crashes, len(suppressed))
+
+
+def _may_go_either_way(deploy: Deploy) -> bool:
+    return any(command.policy.undecided and command.changes for command in deploy.commands)
 
 
 def _places(findings: list[Reported]) -> set[object]:

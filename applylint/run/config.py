@@ -12,11 +12,13 @@ from applylint.files.patterns import matcher
 from applylint.files.tree import FolderTree, Tree, join
 from applylint.manifests import documents
 from applylint.manifests.documents import Broken, Document
-from applylint.paths import Json, Object, Path, entries, get, mapping, spell
+from applylint.paths import Json, Object, Path, entries, get, mapping, spell, text
 from applylint.run.options import Options
 from applylint.run.workspace import Workspace
 from applylint.source import Source, decode
+from applylint.specs.charts import Chart, SetValue, ValuesFile
 from applylint.specs.policy import Ignored, Policy
+from applylint.tools.helm import Helm
 from applylint.tools.registry import MODES
 from applylint.wording import did_you_mean
 
@@ -112,7 +114,16 @@ class Config:
 
     def defaults_for(self, options: Options) -> Options:
         """The options with this file's values where no flag gives one."""
-        plain = ("new_from", "mode", "namespace", "field_manager", "kubernetes_version", "format", "fail_on")
+        plain = (
+            "new_from",
+            "mode",
+            "namespace",
+            "field_manager",
+            "kubernetes_version",
+            "helm_version",
+            "format",
+            "fail_on",
+        )
         values: dict[str, Any] = {
             name: getattr(options, name) or self.data.get(name.replace("_", "-")) for name in plain
         }
@@ -121,6 +132,7 @@ class Config:
         ignored = [name for name in self.data.get("ignore", ()) if name not in options.select]
         return options._replace(
             **values,
+            no_helm=options.no_helm or self.data.get("helm") is False,
             snapshots=options.snapshots or self._snapshots(("snapshot",)),
             select=options.select or tuple(self.data.get("select", ())),
             ignore=options.ignore or tuple(ignored),
@@ -148,9 +160,14 @@ class Config:
 
     def check_declared_paths(self, tree: Tree) -> None:
         for index, deploy in enumerate(entries(self.data, "deploys")):
-            for written in _listed(deploy["paths"]):
-                if (path := join(".", written)) is None or tree.resolve(path) is None:
-                    self.fail(("deploys", index, "paths"), f"the repository has no `{written}`")
+            if ("paths" in deploy) == ("chart" in deploy):
+                self.fail(("deploys", index, "name"), "a deploy needs `paths` or `chart`, and not both")
+            for key in ("paths", "chart", "values"):
+                for written in _listed(deploy.get(key)):
+                    if (path := join(".", written)) is None or tree.resolve(path) is None:
+                        self.fail(("deploys", index, key), f"the repository has no `{written}`")
+            if "chart" in deploy and not tree.is_file(join(deploy["chart"], "Chart.yaml") or ""):
+                self.fail(("deploys", index, "chart"), f"`{deploy['chart']}` has no Chart.yaml")
 
     def declared(self) -> Iterator[Statement]:
         names = set()
@@ -160,12 +177,35 @@ class Config:
                 self.fail((*place, "name"), f"two deploys are named `{name}`")
             names.add(name)
             assert self._document is not None
-            paths = tuple(path for written in _listed(deploy["paths"]) if (path := join(".", written)))
             location, snapshots = self._document.at(*place, "name"), self._snapshots((*place, "snapshot"))
-            yield Statement(name, paths, _policy_of(deploy), location, snapshots)
+            chart = self._chart_of(deploy, place) if "chart" in deploy else None
+            yield Statement(name, _paths(deploy.get("paths")), _policy_of(deploy), location, snapshots, chart)
+
+    def _chart_of(self, deploy: Object, place: Path) -> Chart:
+        assert self._document is not None
+        settings = (
+            SetValue("set-json", f"{key}={json.dumps(value)}", self._document.at(*place, "set", key))
+            for key, value in mapping(deploy, "set").items()
+        )
+        return Chart(
+            source=join(".", deploy["chart"]) or "",
+            release=text(deploy, "release") or deploy["name"],
+            namespace=deploy.get("namespace", ""),
+            values=(*map(ValuesFile, _paths(deploy.get("values"))), *settings),
+            # With a `mode`, what `helm template` prints is sent that way.
+            upgraded="mode" not in deploy,
+            location=self._document.at(*place, "chart"),
+        )
+
+
+def _paths(written: Json) -> tuple[str, ...]:
+    return tuple(path for name in _listed(written) if (path := join(".", name)))
 
 
 def _policy_of(deploy: Object) -> Policy:
+    if "chart" in deploy and "mode" not in deploy:
+        release, namespace = text(deploy, "release") or deploy["name"], deploy.get("namespace", "")
+        return Helm.policy._replace(release=release, namespace=namespace, undecided=True)
     policy, prune = MODES[deploy.get("mode", "client")], deploy.get("prune", False)
     return policy._replace(
         namespace=deploy.get("namespace", ""),

@@ -1,6 +1,7 @@
 """Gathers what one run knows, and plans any version of the repository with it."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from applylint import limits
@@ -11,6 +12,7 @@ from applylint.files.tree import TOO_LARGE
 from applylint.plan.catalog import Catalog, Thinning
 from applylint.plan.cluster import Cluster, contested_claims, no_snapshot
 from applylint.plan.planner import Planner
+from applylint.render.interface import HelmSettings
 from applylint.run.base import Base, choose_base
 from applylint.run.config import Config, read_config
 from applylint.run.narrowing import Narrowed
@@ -19,10 +21,13 @@ from applylint.run.request import Request
 from applylint.run.result import Result
 from applylint.run.scope import Scope
 from applylint.run.snapshots import Snapshots
+from applylint.run.unchecked import unchecked_parts
 from applylint.run.versions import Versions
 from applylint.run.workspace import Workspace
 from applylint.source import Source, decode
+from applylint.specs.charts import Remote
 from applylint.views.deploy import Deploy, Views
+from applylint.views.unchecked import UncheckedPart
 from applylint.wording import count, listing
 
 
@@ -31,6 +36,7 @@ class Planned(NamedTuple):
 
     planner: Planner
     deploys: list[Deploy]
+    unchecked: list[UncheckedPart]
     crashes: list[Crash]
     warnings: list[str]
 
@@ -47,10 +53,11 @@ class Context(NamedTuple):
     scope: Scope
     kubernetes_version: str
 
-    def plan(self, repository: Repository, narrowed: Narrowed | None = None) -> Planned:
+    def plan(self, repository: Repository, narrowed: Narrowed | None = None, *, helm_4: bool = False) -> Planned:
+        """With `helm_4`, a release that could go either way is taken to go server-side."""
         thinning, old = narrowed.thinning if narrowed else Thinning(), self.versions.base
-        snapshot_for = no_snapshot if self.request.goal == "list" else self.snapshots.for_deploy
-        catalog = Catalog(self.versions.with_gone_deploys(repository), snapshot_for, thinning)
+        snapshot_for = no_snapshot if self.request.goal in ("list", "fetch") else self.snapshots.for_deploy
+        catalog = Catalog(self.versions.with_gone_deploys(repository), snapshot_for, thinning, helm_4=helm_4)
         names = self.scope.select(catalog, old if self.base.commit else None)
         names, crashes = self._render(catalog, [name for name in names if not narrowed or name in narrowed.deploys])
 
@@ -63,11 +70,14 @@ class Context(NamedTuple):
                 f"({listing((write.name for write in contested.values()), 2)}); choose one with --deploy or a PATH"
             )
         base = (
-            Planner(Catalog(old, no_snapshot, thinning), Cluster(no_snapshot, self.kubernetes_version)) if old else None
+            Planner(Catalog(old, no_snapshot, thinning, helm_4=helm_4), Cluster(no_snapshot, self.kubernetes_version))
+            if old
+            else None
         )
         cluster = cluster._replace(contested=frozenset(contested))
         views = Views(Planner(catalog, cluster, base, base_is_files=bool(self.base.files)))
-        return Planned(views.planner, [views.deploy(name) for name in names], crashes, warnings)
+        deploys = [views.deploy(name) for name in names]
+        return Planned(views.planner, deploys, unchecked_parts(views.planner, deploys, self.scope), crashes, warnings)
 
     def _render(self, catalog: Catalog, names: list[str]) -> tuple[list[str], list[Crash]]:
         """The deploys that could be listed. A crash in one does not stop the others."""
@@ -91,12 +101,13 @@ class Context(NamedTuple):
             snapshots=self.snapshots.paths_used,
             deploys=planned.deploys,
             skipped=self.scope.skipped(planned.planner.repository, planned.deploys),
+            unchecked=planned.unchecked,
             warnings=[warning for warning in dict.fromkeys(warnings + planned.warnings) if warning],
             crashes=planned.crashes,
         )
 
 
-def gather(request: Request, workspace: Workspace) -> Context:
+def gather(request: Request, workspace: Workspace, on_missing_chart: Callable[[Remote], None] | None = None) -> Context:
     flags = request.options
     config = read_config(workspace, flags.config)
     options, piped = config.defaults_for(flags), _piped_source(request.piped)
@@ -104,11 +115,14 @@ def gather(request: Request, workspace: Workspace) -> Context:
         raise UsageError("standard input and other paths are checked together only with --mode")
     version = _kubernetes_version(options.kubernetes_version)
     snapshots = Snapshots(workspace, flags.snapshots, options.snapshots)
-    if request.goal != "list":
+    if request.goal in ("check", "plan"):
         # A snapshot that cannot be read is an error even where nothing is deployed.
         snapshots.at(options.snapshots)
     base = choose_base(workspace, flags, options, is_piped=piped is not None)
-    versions = Versions(workspace, config, options, piped, base)
+    helm = HelmSettings(
+        None if options.no_helm else request.environment, workspace.root, version, on_missing=on_missing_chart
+    )
+    versions = Versions(workspace, config, options, piped, base, helm)
     scope = Scope(workspace, options.deploys, is_stated=bool(piped or options.mode))
     if options.deploys:
         scope.check_deploy_names(versions.with_gone_deploys(versions.work))

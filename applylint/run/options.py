@@ -15,6 +15,10 @@ class Options(NamedTuple):
     namespace: str | None = None
     field_manager: str | None = None
     kubernetes_version: str | None = None
+    no_helm: bool = False
+    helm_version: str | None = None
+    # For `fetch`: the start of an address, and what takes its place.
+    mirrors: tuple[tuple[str, str], ...] = ()
     format: str | None = None
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()

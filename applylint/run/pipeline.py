@@ -11,11 +11,15 @@ from applylint.source import Source, decode
 
 
 def run(request: Request) -> Result:
-    """Raises UsageError. Only `--fix` writes anything, and nothing is kept from one run to the next."""
+    """Raises UsageError. Only `--fix` writes to the repository, and only charts and their renders outlast a run."""
     paths = tuple(path for path in request.options.paths or (".",) if path != "-")
     tracked_only = request.options.hook or "PRE_COMMIT" in request.environment
     workspace = open_workspace(request.folder, paths, request.environment, tracked_only=tracked_only)
     try:
+        if request.goal == "fetch":
+            from applylint.run.fetching import fetch
+
+            return fetch(request, workspace)
         context = gather(request, workspace)
         if request.goal == "check":
             return _with_fixes(context, check(context))

@@ -1,17 +1,18 @@
 """What a run is asked to do. It learns nothing of its process but what stands here."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from applylint.engine.judge import Progress
 from applylint.run.options import Options
+from applylint.run.result import Fetch
 from applylint.views.rule import Rule
 
 
 class Request(NamedTuple):
     # `list` only lists the deploys and their writes, and reads no snapshot.
-    goal: Literal["check", "plan", "list"]
+    goal: Literal["check", "plan", "list", "fetch"]
     options: Options
     # The absolute folder that paths are given from, and shown from.
     folder: str
@@ -22,3 +23,4 @@ class Request(NamedTuple):
     # All the rules that are loaded, by name.
     rules: Mapping[str, Rule] = MappingProxyType({})
     progress: Progress = lambda done, total: None
+    on_fetched: Callable[[Fetch], None] = lambda fetch: None

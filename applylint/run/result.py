@@ -8,9 +8,11 @@ from applylint.engine.reported import Reported
 from applylint.run.base import Base
 from applylint.run.options import Options
 from applylint.source import Source
+from applylint.specs.charts import Remote
 from applylint.specs.deploys import Skipped
 from applylint.views.deploy import Change, Deploy
 from applylint.views.rule import Rule
+from applylint.views.unchecked import UncheckedPart
 
 
 class Check(NamedTuple):
@@ -35,6 +37,12 @@ class Plan(NamedTuple):
     fails: bool = False
 
 
+class Fetch(NamedTuple):
+    chart: Remote
+    # Why it could not be fetched. Empty where it was.
+    failure: str
+
+
 class Result(NamedTuple):
     # The flags, with the configuration's values where they give none.
     options: Options
@@ -45,7 +53,9 @@ class Result(NamedTuple):
     snapshots: list[str]
     deploys: list[Deploy]
     skipped: list[Skipped]
+    unchecked: list[UncheckedPart]
     warnings: list[str]
     crashes: list[Crash]
     check: Check = Check()
     plan: Plan = Plan()
+    fetch: Sequence[Fetch] = ()

@@ -28,7 +28,7 @@ class Scope(NamedTuple):
 
     def check_deploy_names(self, repository: Repository) -> None:
         for name in self.deploys:
-            if name not in repository.deploys:
+            if not any(_is_named(deploy, name) for deploy in repository.deploys):
                 hint = did_you_mean(name, repository.deploys) or "; `applylint deploys` lists them"
                 raise UsageError(f"there is no deploy `{name}`{hint}")
 
@@ -36,7 +36,7 @@ class Scope(NamedTuple):
         """The names of the deploys that are asked for, and of those that they may clash with."""
         repository = catalog.repository
         if self.deploys:
-            return [name for name in repository.deploys if name in self.deploys]
+            return [deploy for deploy in repository.deploys if any(_is_named(deploy, name) for name in self.deploys)]
         if self.is_stated or "." in self.workspace.scope:
             return list(repository.deploys)
         paths = list(filter(self.covers, repository.files_read))
@@ -75,6 +75,11 @@ class Scope(NamedTuple):
         unrendered = (skipped for deploy in listed for step in deploy.steps for skipped in step.rendered.skipped)
         found.update(skipped for skipped in unrendered if self.covers(skipped.path) or skipped.category == "kustomize")
         return sorted(found, key=lambda skipped: (skipped.path, skipped.line or 0, skipped.reason))
+
+
+def _is_named(deploy: str, name: str) -> bool:
+    """`deploy.sh` also names `deploy.sh[prod]` and `deploy.sh[staging]`."""
+    return deploy == name or deploy.startswith(f"{name}[")
 
 
 def _files_of_stray_targets(catalog: Catalog, paths: list[str]) -> list[str]:

@@ -8,8 +8,10 @@ from applylint.discover.stated import Statement
 from applylint.errors import UsageError
 from applylint.files.git import CommitTree
 from applylint.files.tree import FolderTree, MemoryTree, Tree, lies_under, list_folder
+from applylint.render.interface import HelmSettings
 from applylint.run.base import Base
 from applylint.run.config import Config
+from applylint.run.helm_version import pinned_version
 from applylint.run.options import Options
 from applylint.run.workspace import Workspace
 from applylint.source import Source, decode
@@ -19,8 +21,16 @@ from applylint.tools.registry import MODES
 
 class Versions:
     def __init__(
-        self, workspace: Workspace, config: Config, options: Options, piped: Source | None, base: Base
+        self,
+        workspace: Workspace,
+        config: Config,
+        options: Options,
+        piped: Source | None,
+        base: Base,
+        helm: HelmSettings,
     ) -> None:
+        self._helm = helm._replace(base_tree=self._base_tree)
+        self._trees: dict[str, CommitTree] = {}
         self._workspace, self._config, self._options, self._piped, self._base = workspace, config, options, piped, base
         self._commits: dict[str, Repository] = {}
 
@@ -36,10 +46,25 @@ class Versions:
 
     def at_commit(self, commit: str) -> Repository:
         if commit not in self._commits:
-            assert self._workspace.git is not None
-            tree = CommitTree(self._workspace.git, commit, self._workspace.tree)
+            tree = self._tree_at(commit)
             self._commits[commit] = discover(tree, self._guidance(tree), twin=self.work)
         return self._commits[commit]
+
+    def _tree_at(self, commit: str) -> CommitTree:
+        if commit not in self._trees:
+            assert self._workspace.git is not None
+            self._trees[commit] = CommitTree(self._workspace.git, commit, self._workspace.tree)
+        return self._trees[commit]
+
+    def _base_tree(self) -> Tree | None:
+        return self._tree_at(self._base.commit) if self._base.commit else None
+
+    @cached_property
+    def _helm_version(self) -> str:
+        if stated := self._options.helm_version:
+            return str(stated)
+        base = self._base_tree() if pinned_version([self._workspace.tree]) else None
+        return pinned_version([self._workspace.tree, *([base] if base else [])])
 
     @cached_property
     def base(self) -> Repository | None:
@@ -53,7 +78,9 @@ class Versions:
     def _from_files(self, path: str) -> Repository:
         """A folder of manifests, or one file of them, that stands in for a commit."""
         workspace, options = self._workspace, self._options
-        guidance = Guidance(namespace=options.namespace or "", field_manager=options.field_manager or "")
+        guidance = Guidance(
+            namespace=options.namespace or "", field_manager=options.field_manager or "", helm=self._helm
+        )
         if os.path.isdir(folder := workspace.absolute(path)):
             tree = FolderTree(folder, list_folder(folder))
             tree.outdated, tree.prefix = True, f"{workspace.from_root(path)}/"
@@ -85,5 +112,7 @@ class Versions:
             namespace=options.namespace or "",
             field_manager=options.field_manager or "",
             is_excluded=lambda path: any(lies_under(path, saved) for saved in own) or config.is_excluded(path),
+            helm=self._helm,
+            helm_version=self._helm_version,
             remotes=lambda: workspace.git.remotes if workspace.git else [],
         )

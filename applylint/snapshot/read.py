@@ -86,6 +86,10 @@ class Snapshot:
     def _namespaces(self) -> set[str]:
         return {namespace for named in self._objects.values() for copies in named.values() for namespace in copies}
 
+    @property
+    def objects(self) -> list[Saved]:
+        return [saved for group, kind in self._objects for saved in self.of_kind(group, kind)]
+
     def of_kind(self, group: str, kind: str) -> list[Saved]:
         return [saved for copies in self._objects.get((group, kind), {}).values() for saved in copies.values()]
 

@@ -64,6 +64,8 @@ class DeploySpec(NamedTuple):
     snapshots: tuple[str, ...] = ()
     # Only the base has it.
     gone: bool = False
+    # An object such as an Application states it, and some other deploy must send that object.
+    is_object: bool = False
 
     @property
     def guessed(self) -> bool:
@@ -78,7 +80,25 @@ class Skipped(NamedTuple):
     reason: str
     category: Literal["other", "template", "chart", "command", "kustomize", "unreadable", "limit"] = "other"
     line: int | None = None
+    # False for what is evidently no part of a real deploy, such as a command against a test cluster.
+    deployed: bool = True
+    # What names it, where that is more than its line. See `Unchecked.content`.
+    content: str = ""
 
     def described(self, shown: Callable[[str], str]) -> str:
         """As in `k8s/web.yaml:3: it is a template`. `shown` spells the path."""
         return f"{shown(self.path)}{f':{self.line}' if self.line else ''}: {self.reason}"
+
+
+class Unchecked(NamedTuple):
+    """A part of a deploy that could not be read, so that nothing is known of what it sends."""
+
+    # Where the part is named.
+    location: Location
+    reason: str
+    # What would get it checked.
+    help: str
+    # The files that go into it.
+    inputs: tuple[str, ...] = ()
+    # What names it, such as a command or an object, in any form that differs once that is edited.
+    content: str = ""

@@ -7,6 +7,7 @@ from applylint.manifests.documents import Placer
 from applylint.manifests.manifest import Manifest
 from applylint.paths import Json, Object, Path
 from applylint.source import Source
+from applylint.specs.charts import Chart
 from applylint.unknown import Rewrite
 
 
@@ -51,6 +52,10 @@ class Named(NamedTuple):
     body: Object | None = None
 
 
+# What `helm uninstall` names. The policy says which release.
+RELEASE = Named("Release", "", {"apiVersion": "helm.sh/v3", "kind": "Release", "metadata": {}})
+
+
 class Overlaid(NamedTuple):
     """Inputs under kustomize options that another object holds, such as an Application's `kustomize.images`."""
 
@@ -68,7 +73,7 @@ class Substituted(NamedTuple):
     rewrites: tuple[Rewrite, ...]
 
 
-Input: TypeAlias = Files | Kustomize | Text | Piped | Named | Overlaid | Substituted
+Input: TypeAlias = Files | Kustomize | Chart | Text | Piped | Named | Overlaid | Substituted
 
 
 def substituted(inputs: tuple[Input, ...], rewrites: tuple[Rewrite, ...]) -> tuple[Input, ...]:

@@ -65,10 +65,21 @@ class Policy(NamedTuple):
     takes_over: bool = False
     # Helm keeps the last manifest in its release, and writes no last-applied annotation.
     remembers_manifest: bool = False
+    # The Helm release that the objects belong to.
+    release: str = ""
+    # `--take-ownership`: the release adopts objects that exist without its marks.
+    adopts: bool = False
+    # Nothing says whether Helm goes client-side or server-side, so both are tried.
+    undecided: bool = False
+    outside_release: bool = False
+    """The release sends it without recording it, as it does a hook or a CRD of `crds/`."""
     hook: bool = False
     """It is a hook, which is made anew at each deploy."""
     # `namespace` only fills in a missing one, as a context's does. kubectl's `-n` also refuses any other.
     default_namespace_only: bool = False
+
+    def is_same_release(self, other: "Policy") -> bool:
+        return (self.release, self.namespace, self.context) == (other.release, other.namespace, other.context)
 
 
 class Patch(NamedTuple):

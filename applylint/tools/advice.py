@@ -5,7 +5,13 @@ from typing import Literal, NamedTuple, TypeAlias
 from applylint.specs.policy import Policy
 
 Topic: TypeAlias = Literal[
-    "apply-server-side", "hand-over-replicas", "name-the-object", "record-last-applied", "stop-replacing"
+    "adopt",
+    "apply-server-side",
+    "hand-over-replicas",
+    "keep",
+    "name-the-object",
+    "record-last-applied",
+    "stop-replacing",
 ]
 _THEN_PASS = "Then pass with a fresh --snapshot, or add `# applylint: accept[replicas-removed] handed over`."
 # Ends each tool's advice on `stop-replacing`.
@@ -31,10 +37,14 @@ class Target(NamedTuple):
 
 def general_advice(topic: Topic, policy: Policy, target: Target) -> str:
     match topic:
+        case "adopt":
+            return "make the change through its manager, and take the object out of this deploy"
         case "apply-server-side":
             return "apply it with `--server-side`"
         case "hand-over-replicas":
             return f"{_hand_over_replicas(policy, target)} {_THEN_PASS}"
+        case "keep":
+            return "keep it in the repository until what it holds has been moved"
         case "name-the-object":
             return "send it with `kubectl create`, from outside the applied folder, or give it a name"
         case "record-last-applied":

@@ -47,7 +47,7 @@ class Flux(Tool):
                 policy = policy._replace(**changes)
         return policy
 
-    def body(self, data: Object) -> Object:
+    def body(self, data: Object, policy: Policy) -> Object:
         """Flux decrypts a SOPS file, and drops what SOPS noted in it."""
         decrypted: Object = without(data, ("sops",))
         return decrypted

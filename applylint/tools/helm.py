@@ -1,17 +1,22 @@
-"""Helm 3's upgrade, which Helm 4 keeps for a release that began with it: a three-way merge with the last manifest."""
+"""Helm 3 merges with the release's last manifest. Helm 4 applies server-side, unless Helm 3 began the release."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 from applylint.manifests.manifest import Manifest
-from applylint.model import patches, strategic, verbs
+from applylint.model import ownership, patches, strategic, verbs
 from applylint.model.refusal import Refusal
 from applylint.model.server import Outcome
-from applylint.paths import Object, text
+from applylint.paths import Object, Path, put, text
 from applylint.specs.policy import Policy
-from applylint.tools.advice import Topic
+from applylint.tools.advice import WHY_APPLY, Topic
 from applylint.tools.interface import Tool, annotations_of, as_hook, own_metadata
 from applylint.tools.sending import Sending, manager_of
+from applylint.unknown import is_unknown
+
+_RELEASE = ("metadata", "annotations", "meta.helm.sh/release-name")
+_NAMESPACE = ("metadata", "annotations", "meta.helm.sh/release-namespace")
+_MANAGED_BY = ("metadata", "labels", "app.kubernetes.io/managed-by")
 
 
 class Helm(Tool):
@@ -26,20 +31,42 @@ class Helm(Tool):
         default_namespace_only=True,
         ignored=own_metadata("annotations/meta.helm.sh~1release-name", "annotations/meta.helm.sh~1release-namespace"),
     )
-    mark = ("metadata", "annotations", "meta.helm.sh/release-name")
+    prunes_after_refusal = False
+    mark = _RELEASE
     advice: ClassVar[Mapping[Topic, str]] = {
+        "adopt": "pass `--take-ownership` for one upgrade, if the release is meant to take the object over",
         "hand-over-replicas": "have the chart render the live count, with `lookup`, and set no count of its own.",
+        "keep": (
+            "undo this. To let the object outlive the release, first deploy it with the annotation "
+            "`helm.sh/resource-policy: keep` and nothing else"
+        ),
+        "name-the-object": "make it a hook, or give it a name",
+        "stop-replacing": f"upgrade without `--force`, {WHY_APPLY}",
     }
 
     def policy_for(self, policy: Policy, manifest: Manifest) -> Policy | None:
         annotations = annotations_of(manifest)
-        if "helm.sh/hook" in annotations:
-            return as_hook(policy)
-        return policy._replace(prune=annotations.get("helm.sh/resource-policy") != "keep")
+        if "helm.sh/hook" not in annotations:
+            return policy._replace(prune=annotations.get("helm.sh/resource-policy") != "keep")
+        events = annotations["helm.sh/hook"]
+        if "-install" not in events and "-upgrade" not in events:
+            return None
+        deletions = annotations.get("helm.sh/hook-delete-policy", "before-hook-creation")
+        # Helm never deletes a CRD, not even as a hook.
+        is_deleted = manifest.kind != "CustomResourceDefinition" and deletions.strip() != "hook-failed"
+        return as_hook(policy)._replace(outside_release=True, only_if_absent="-upgrade" not in events or not is_deleted)
+
+    def body(self, data: Object, policy: Policy) -> Object:
+        if policy.release and not policy.outside_release and isinstance(data.get("metadata"), dict):
+            for path, value in _marks(policy).items():
+                data = put(data, path, value)
+        return data
 
     def write(self, outgoing: Sending) -> Outcome:
         policy, body, kind, live, previous = outgoing
-        if live is None:
+        if live is not None and policy.release and not policy.adopts and not _may_be_own(policy, live):
+            return Outcome(None, (Refusal("not-owned", ("metadata", "name"), "it exists, and is not this release's"),))
+        if live is None or policy.server_side or policy.verb == "replace":
             return super().write(outgoing)
         if not kind.strategic:
             # For a custom resource Helm compares the two manifests, and never looks at the live object.
@@ -51,9 +78,44 @@ class Helm(Tool):
             return Outcome(None, (Refusal("patch", error.path, error.reason),))
         return verbs.patch(live, "strategic", patch, kind, manager=manager_of(policy))
 
+    def is_own(self, policy: Policy, live: Object) -> bool:
+        """A controller may copy the marks, as a Deployment's does to its ReplicaSets."""
+        has_marks = all(text(live, *path) == value for path, value in _marks(policy).items())
+        return has_marks and not live.get("metadata", {}).get("ownerReferences")
+
     def manager_of(self, live: Object | None, field_managers: list[str]) -> str:
         release = text(live, *self.mark)
         return f"the Helm release {release}" if release else ""
 
     def describe(self, policy: Policy) -> str:
-        return f"{self.title}, upgrade"
+        how = {"replace": "upgrade --force", "delete": "uninstall"}.get(policy.verb, "upgrade")
+        return f"{self.title}, {'server-side ' if policy.server_side else ''}{how}"
+
+
+def _marks(policy: Policy) -> dict[Path, str]:
+    marks: dict[Path, str] = {_MANAGED_BY: "Helm", _RELEASE: policy.release}
+    return marks | {_NAMESPACE: policy.namespace} if policy.namespace else marks
+
+
+def _may_be_own(policy: Policy, live: Object) -> bool:
+    """A release's name or namespace that is not known may be the one on the object."""
+    held = ((value, text(live, *path), path) for path, value in _marks(policy).items())
+    return all(
+        value == mark or is_unknown(mark) or (mark and is_unknown(value)) or (path == _NAMESPACE and not mark)
+        for value, mark, path in held
+    )
+
+
+def with_version(policy: Policy, *, server_side: bool) -> Policy:
+    """Server-side apply refuses an unknown field, where Helm's own merge only warns of it."""
+    return policy._replace(server_side=server_side, validate=server_side, undecided=False)
+
+
+def decided(policy: Policy, live_objects: Iterable[Object], *, server_side: bool) -> Policy:
+    """The way that the release's live objects show or, where none does, the way that is to be tried."""
+    for live in live_objects:
+        if Helm().is_own(policy, live):
+            for manager in ownership.read(live):
+                if manager.name == policy.field_manager:
+                    return with_version(policy, server_side=manager.operation == "Apply")
+    return with_version(policy, server_side=server_side)._replace(undecided=True)

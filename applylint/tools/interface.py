@@ -21,11 +21,11 @@ class Tool:
     policy: ClassVar[Policy]
     # It puts Namespaces and CRDs ahead of what needs them, whatever the order of the files.
     orders_objects: ClassVar[bool] = True
-    # It remembers what it has sent. It prunes by that record, even when the deploy itself is deleted.
+    # It remembers what it has sent, and prunes by that record.
     keeps_inventory: ClassVar[bool] = True
     # It prunes even where some of its objects were refused.
     prunes_after_refusal: ClassVar[bool] = True
-    # It runs again and again, so it retries what is refused and is meant to undo changes made in the cluster.
+    # It runs again and again: it retries, is meant to undo changes made in the cluster, and prunes a deleted deploy.
     reconciles: ClassVar[bool] = False
     # How the names of its annotations start. Where nothing says how a file is sent, they show that this tool does it.
     annotation_prefixes: ClassVar[tuple[str, ...]] = ()
@@ -38,7 +38,7 @@ class Tool:
         """The policy as one object's own annotations change it, or None where the tool leaves the object out."""
         return policy
 
-    def body(self, data: Object) -> Object:
+    def body(self, data: Object, policy: Policy) -> Object:
         """What it sends of a manifest."""
         return data
 
@@ -56,6 +56,10 @@ class Tool:
     def kinds_pruned_by_label(self, policy: Policy) -> set[tuple[str, str]]:
         """The groups and kinds in which it prunes whatever matches a selector. Empty where it prunes by a record."""
         return set()
+
+    def is_own(self, policy: Policy, live: Object) -> bool:
+        """Whether a live object shows that it is in this deploy's record, and so is pruned unless it is sent."""
+        return False
 
     def manager_of(self, live: Object | None, field_managers: list[str]) -> str:
         """If the live object is this tool's, what to call its manager in a message."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from applylint.manifests import edits
 from applylint.manifests.documents import Broken
+from applylint.manifests.origins import Printed
 from applylint.manifests.quirks import REPEATED_KEY, UnsentText, unsent_text
 from applylint.model import lifecycle
 from applylint.model.lifecycle import ControllerField, Loss
@@ -22,9 +23,11 @@ from applylint.plan.patched import Patched, patches_of
 from applylint.plan.planner import Action, Planner
 from applylint.plan.prior import Level
 from applylint.plan.pruning import neighbours_within
+from applylint.plan.references import paths_needing
 from applylint.plan.repeats import Repeat, repeats_of
 from applylint.plan.simulation import Simulation
 from applylint.plan.writes import Identity, Write
+from applylint.render.interface import IgnoredValue, LargeNumber, RenderFailure, ReplacedList
 from applylint.source import Location
 from applylint.specs.policy import Policy
 from applylint.tools.advice import Topic
@@ -147,8 +150,8 @@ class Change(ReleasedChange):
         return manager_of(self._write.policy)
 
     def advise(self, topic: Topic) -> str:
-        """The tool's own next step for `apply-server-side`, `hand-over-replicas`, `name-the-object`,
-        `record-last-applied` or `stop-replacing`."""
+        """The tool's own next step for `adopt`, `apply-server-side`, `hand-over-replicas`, `keep`,
+        `name-the-object`, `record-last-applied` or `stop-replacing`."""
         return self._write.tool.advise(topic, self._write.policy, self._write.target)
 
     # What was there
@@ -330,6 +333,12 @@ class Change(ReleasedChange):
         return [Patched._make(map(copied, patch)) for patch in patches_of(self._simulation)]
 
     @property
+    def drawn(self) -> list[Field]:
+        """The values of a Secret that its chart draws at random at each deploy."""
+        *_, first = self._write.manifest.history()
+        return [self.field(*path) for path in first.origin.drawn] if isinstance(first.origin, Printed) else []
+
+    @property
     def unsent_text(self) -> list[UnsentText]:
         """What its document has, and kubectl's reader drops."""
         if self._write.manifest.deferred and self._simulation.skips_schemas:
@@ -347,6 +356,16 @@ class Change(ReleasedChange):
     def writers(self) -> "list[Change]":
         """Every other write of this object, in this deploy or in another that evidently reaches it."""
         return self._views.changes(self._views.planner.catalog.other_writes(self._write))
+
+    @property
+    def needed_by(self) -> "list[tuple[Change, Field]]":
+        """The writes of its deploy whose pods need this claim, ConfigMap or Secret, with the field that says so."""
+        found = []
+        for user in self.deploy._changes:
+            if user._write.sends_manifest and user.identity.namespace == self.identity.namespace:
+                paths = paths_needing(self.kind, self.identity.name, user._write.manifest.data)
+                found += [(user, user.field(*path)) for path in paths]
+        return found
 
     @property
     def late_prerequisites(self) -> "list[Change]":
@@ -536,6 +555,27 @@ class Command(ReleasedCommand):
         return failures
 
     @property
+    def render_failures(self) -> list[RenderFailure]:
+        """Why its chart gives no objects."""
+        return list(self._step.rendered.render_failures)
+
+    @property
+    def ignored_values(self) -> list[IgnoredValue]:
+        """The values that it sets for a chart, and that have no effect."""
+        return [value for review in self._step.rendered.reviews for value in review.ignored_values]
+
+    @property
+    def replaced_lists(self) -> list[ReplacedList]:
+        """The lists that it sets for a chart in place of a default list."""
+        reviews = self._step.rendered.reviews
+        return [ReplacedList._make(map(copied, found)) for review in reviews for found in review.replaced_lists]
+
+    @property
+    def large_numbers(self) -> list[LargeNumber]:
+        """The numbers among its chart's values that may be printed with an exponent."""
+        return [number for review in self._step.rendered.reviews for number in review.large_numbers]
+
+    @property
     def missing_files(self) -> list[MissingFile]:
         """What it needs, and the repository lacks."""
         base = self._planner.base.repository if self._planner.base else None
@@ -618,6 +658,10 @@ class Deploy(ReleasedDeploy):
     def dropped(self) -> list[Change]:
         """The base's writes of the objects that nothing sends or deletes any more."""
         return self._views.base.changes(self._views.planner.dropped(self._writes)) if self._views.base else []
+
+    def successors(self, old: Change) -> list[Change]:
+        """What takes the place of a dropped or pruned object: a new one of its kind, or itself outside the release."""
+        return self._views.changes(self._views.planner.successors(old._write, self._writes))
 
     def existing(self, change: Change) -> bool | None:
         """Whether its snapshot has the object, which may be one of the base's. None where no snapshot says."""

@@ -10,6 +10,7 @@ from applylint.views.causes import EXPLAINS, Cause
 from applylint.views.deploy import Change, Deploy
 from applylint.views.finding import Finding, Severity
 from applylint.views.suppression import Suppression
+from applylint.views.unchecked import UncheckedPart
 
 
 class Rule(NamedTuple):
@@ -25,7 +26,8 @@ class Rule(NamedTuple):
     beats: frozenset[str] = frozenset()
     cause: Cause | None = None
     local: bool = False
-    per_suppression: bool = False
+    # What it is given, where that is neither a change nor a deploy.
+    subject: type | None = None
 
     @property
     def summary(self) -> str:
@@ -82,4 +84,9 @@ def deploy_rule(
 
 def suppression_rule(*, severity: Severity) -> Callable[[Callable[[Suppression], Iterable[Finding]]], Rule]:
     """Make a rule of a function that gets each `Suppression`, once all other rules have run."""
-    return lambda check: _rule_of(check, severity, per_suppression=True, local=True)
+    return lambda check: _rule_of(check, severity, subject=Suppression, local=True)
+
+
+def unchecked_rule(*, severity: Severity) -> Callable[[Callable[[UncheckedPart], Iterable[Finding]]], Rule]:
+    """Make a rule of a function that gets each `UncheckedPart`."""
+    return lambda check: _rule_of(check, severity, subject=UncheckedPart, local=True)

@@ -1,10 +1,11 @@
-"""Argo CD Applications that point at a folder of this repository."""
+"""Argo CD Applications that point at a folder of this repository, or at a chart."""
 
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from applylint.discover.finders.applicationsets import applications_of
+from applylint.discover.finders.argocd_charts import chart_of, remote_chart
 from applylint.discover.finders.interface import Search
 from applylint.discover.finders.syncs import NOT_HERE, Sync, local_folder, overlaid, results_of
 from applylint.files.tree import Tree, join
@@ -52,19 +53,25 @@ def _sync(search: Search, written: Manifest, may_use_plugin: bool) -> Sync:
     sources: list[Path] = [("spec", "sources", index) for index in range(len(entries(written.data, "spec", "sources")))]
     for place in sources or [("spec", "source")]:
         source = mapping(application.data, *place)
-        if "path" not in source and ("ref" in source or not source):
+        remote = remote_chart(source)
+        if "path" not in source and not remote and ("ref" in source or not source):
             continue
         folder = local_folder(search, text(source, "path"), text(source, "repoURL"))
-        if folder is None or "chart" in source:
+        words = f"Argo CD syncs Application/{application.name}"
+        if folder is None and not remote:
             sync.reasons.append(NOT_HERE)
-        elif "plugin" in source or "helm" in source or tree.is_file(join(folder, "Chart.yaml") or ""):
-            sync.reasons.append("its source is a chart or a plugin, which is never run")
+        elif "plugin" in source:
+            sync.reasons.append("its source is a plugin, which is never run")
+        elif remote or folder is None or _is_chart(tree, folder, source):
+            chart = chart_of(search, written, place, remote or folder or ".")
+            line = application.at(*_line_to_edit(application, place, "chart" if remote else "path"))
+            sync.steps.append(Step(policy, (chart,), line, words, may_be_edited=may_use_plugin))
         else:
             step = Step(
                 policy,
                 overlaid(_inputs(tree, folder, source), folder, application, _kustomize_options(source, place)),
-                application.at(*_line_to_edit(application, place)),
-                f"Argo CD syncs Application/{application.name}",
+                application.at(*_line_to_edit(application, place, "path")),
+                words,
                 # A file beside the manifests may override the source, and so name a plugin.
                 may_be_edited=may_use_plugin or any(".argocd-source" in path for path in tree.children(folder)),
             )
@@ -72,14 +79,20 @@ def _sync(search: Search, written: Manifest, may_use_plugin: bool) -> Sync:
     return sync
 
 
+def _is_chart(tree: Tree, folder: str, source: Object) -> bool:
+    """A kustomization beside a Chart.yaml wins, unless the source says what it is."""
+    has_chart = tree.is_file(join(folder, "Chart.yaml") or "") and not kustomization_in(tree, folder)
+    return "helm" in source or (has_chart and not {"kustomize", "directory"} & source.keys())
+
+
 def _sync_options(application: Manifest) -> list[str]:
     options = get(application.data, *_SYNC_OPTIONS)
     return list(map(str, options)) if isinstance(options, list) else []
 
 
-def _line_to_edit(application: Manifest, source: Path) -> Path:
+def _line_to_edit(application: Manifest, source: Path, key: str) -> Path:
     options = _sync_options(application)
-    return (*_SYNC_OPTIONS, options.index("Replace=true")) if "Replace=true" in options else (*source, "path")
+    return (*_SYNC_OPTIONS, options.index("Replace=true")) if "Replace=true" in options else (*source, key)
 
 
 def _policy(application: Manifest) -> Policy:

@@ -36,6 +36,21 @@ FINDERS: tuple[CommandFinder | DeployFinder, ...] = (
         holding(".toolkit.fluxcd.io/v"),
         kinds=("kustomize.toolkit.fluxcd.io/Kustomization", "source.toolkit.fluxcd.io/GitRepository"),
     ),
+    DeployFinder(
+        "helmreleases",
+        holding("helm.toolkit.fluxcd.io/v"),
+        kinds=(
+            "helm.toolkit.fluxcd.io/HelmRelease",
+            *(f"source.toolkit.fluxcd.io/{kind}" for kind in ("HelmRepository", "OCIRepository", "HelmChart")),
+        ),
+    ),
+    DeployFinder(
+        "helmfile",
+        matching(
+            names=r"helmfile(?:[.-][\w.-]+)?\.ya?ml(?:\.gotmpl)?",
+            paths=r"(?:.*/)?helmfile\.d/[^/]*\.ya?ml(?:\.gotmpl)?",
+        ),
+    ),
 )
 
 COMMAND_FINDERS = {finder.name: finder for finder in FINDERS if isinstance(finder, CommandFinder)}

@@ -1,5 +1,6 @@
 """What the finders of GitOps tools share. A sync is an object that has a tool deploy a folder of a repository."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -30,11 +31,16 @@ def results_of(tool: str, syncs: Iterable[Sync]) -> Iterator[DeploySpec | Skippe
     for manifest, steps, reasons in syncs:
         place = manifest.at()
         for reason in reasons:
-            yield Skipped(place.path, f"{manifest.kind}/{manifest.name}: {reason}", "command", place.line)
+            content = json.dumps(manifest.data.get("spec"), sort_keys=True)
+            yield Skipped(
+                place.path, f"{manifest.kind}/{manifest.name}: {reason}", "command", place.line, content=content
+            )
         if steps:
             patches = (version.edit.locate(("spec",)).path for version in manifest.history() if version.edit)
             files = tuple(dict.fromkeys((place.path, *patches)))
-            deploys.append(DeploySpec(f"{tool}/{manifest.name}", tuple(steps), files=files, partial=bool(reasons)))
+            deploys.append(
+                DeploySpec(f"{tool}/{manifest.name}", tuple(steps), files=files, partial=bool(reasons), is_object=True)
+            )
     # Each cluster's folder often has its own `apps`.
     uses = Counter(deploy.name for deploy in deploys)
     for deploy in deploys:

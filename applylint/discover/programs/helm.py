@@ -1,10 +1,136 @@
-"""helm, whose charts are not rendered."""
+"""Turns one helm command into a step, or prints a chart for the next command of a pipe."""
+
+import re
+from typing import get_args
 
 from applylint.discover.programs import other
+from applylint.discover.programs.flags import Flags
+from applylint.discover.programs.helm_values import values_of
+from applylint.discover.programs.kubectl.options import cluster_of
+from applylint.discover.programs.steps import add_step
+from applylint.discover.shell import files, places
 from applylint.discover.shell.interface import Call, Shell
 from applylint.discover.shell.status import Status
-from applylint.discover.shell.streams import lost
+from applylint.discover.shell.streams import Stream, lost
+from applylint.discover.shell.unknowns import MARKER, UNKNOWN, UNKNOWN_ARGUMENTS, known, shown, with_unknowns
+from applylint.specs.charts import Chart, Remote, SetFlag
+from applylint.specs.inputs import RELEASE
+from applylint.specs.policy import Policy
+from applylint.tools.helm import Helm, with_version
+from applylint.unknown import Unknown
+
+_SHORT = {"f": "values", "n": "namespace", "i": "install", "g": "generate-name", "s": "show-only", "a": "api-versions"}
+_VALUED = {
+    *get_args(SetFlag),
+    *"""values set-file namespace version repo timeout kube-context kubeconfig kube-apiserver kube-token kube-as-user
+    kube-as-group kube-ca-file kube-version api-versions show-only output-dir post-renderer post-renderer-args
+    description history-max labels l output o username password ca-file cert-file key-file keyring name-template
+    registry-config repository-cache repository-config burst-limit qps tiller-namespace name cascade""".split(),  # noqa: SIM905
+}
+_OUTPUT = lost("it reads what helm prints")
 
 
 def run(shell: Shell, call: Call) -> Status:
-    return other.run(shell, call, lost("it reads a Helm chart, which is not rendered"))
+    flags = Flags(call.arguments, _SHORT, _VALUED)
+    words = [word for word in flags.operands if word != UNKNOWN_ARGUMENTS]
+    # The helm-secrets plugin decrypts the values, and passes the rest on.
+    subcommand, *operands = (words[1:] if words[:1] == ["secrets"] else words) or [""]
+    is_dry = flags.get("dry-run", "none") not in ("none", "false") or flags.on("help")
+    match subcommand, operands:
+        case "upgrade" | "install", [_, *_] if not is_dry:
+            chart = _chart(shell, flags, operands)
+            add_step(shell, shell.site, _policy(shell, flags, chart, subcommand), _printed(flags, chart))
+        case "uninstall" | "delete" | "del" | "un", [_, *_] if not is_dry:
+            for release in operands:
+                policy = _in_cluster(shell, flags)._replace(verb="delete", release=release)
+                add_step(shell, shell.site, policy, Stream((RELEASE,)))
+        case "template", [_, *_]:
+            chart = _chart(shell, flags, operands)._replace(upgraded=False, include_crds=flags.on("include-crds"))
+            if not flags.get("output-dir"):
+                return shell.emit(_printed(flags, chart))
+            files.write(shell, f"{flags.get('output-dir')}/chart.yaml", _printed(flags, chart))
+        case "repo", ["add", name, address, *_]:
+            shell.reading.chart_repositories[name] = address.rstrip("/")
+        case _:
+            return other.run(shell, call, _OUTPUT)
+    return shell.emit(_OUTPUT)
+
+
+def _printed(flags: Flags, chart: Chart) -> Stream:
+    """A post-renderer is a program, and is never run. It may change anything."""
+    stream = Stream((chart,))
+    if flags.get("post-renderer"):
+        return stream.doubted().losing("its post-renderer is never run")
+    return stream.losing("`--show-only` is not followed")._replace(inputs=()) if flags.get("show-only") else stream
+
+
+def _chart(shell: Shell, flags: Flags, operands: list[str]) -> Chart:
+    # An unknown word beyond the two that helm takes stands for flags, as in `helm upgrade $FLAGS web ./chart`.
+    stray = [word for word in operands if MARKER.fullmatch(word)][::-1][: max(len(operands) - 2, 0)]
+    operands = [word for word in operands if word not in stray] or operands
+    release = operands[0] if len(operands) > 1 else flags.get("name", UNKNOWN)
+    source = _source(shell, flags, operands[1] if len(operands) > 1 else operands[0])
+    values, missing = values_of(shell, flags, source if isinstance(source, str) else "")
+    return Chart(
+        source,
+        with_unknowns(release),
+        with_unknowns(_in_cluster(shell, flags).namespace),
+        values,
+        missing_values=missing or (f"the flags in `{shown(stray[0])}`" if stray else ""),
+        include_crds=not flags.on("skip-crds"),
+        reuses_values=flags.on("reuse-values") and not flags.on("reset-values"),
+        location=shell.site,
+    )
+
+
+def _source(shell: Shell, flags: Flags, word: str) -> str | Remote:
+    def is_chart(path: str) -> bool:
+        return shell.tree.is_file(path if path.endswith(".tgz") else f"{path}/Chart.yaml".removeprefix("./"))
+
+    repository, _, name = word.rpartition("/")
+    if flags.get("repo"):
+        repository, name = flags.get("repo").rstrip("/"), word
+    elif re.match("https?://", word):
+        repository, name = word, ""
+    elif not word.startswith("oci://"):
+        if path := places.find(shell, word, is_chart):
+            return path
+        is_alias = re.fullmatch(r"\w[\w.-]*", repository) and not name.endswith(".tgz")
+        if not is_alias or (
+            repository not in shell.reading.chart_repositories and places.find(shell, repository, shell.tree.is_folder)
+        ):
+            return _unfollowed(shell, word)
+        repository = shell.reading.chart_repositories.get(repository, f"@{repository}")
+    name, _, tag = name.partition(":")
+    return Remote._make(map(with_unknowns, (repository, name, flags.get("version") or tag)))
+
+
+def _unfollowed(shell: Shell, word: str) -> str:
+    """The likeliest path, which a commit may have deleted."""
+    paths = places.candidates(shell, word)
+    return paths[-1] if paths and known(paths[-1]) else Unknown(shown(word.rpartition("/")[2] if paths else word))
+
+
+def _in_cluster(shell: Shell, flags: Flags) -> Policy:
+    variables = shell.state.variables
+    context, namespace = cluster_of(shell, flags, flags.get("kube-context") or variables.get("HELM_KUBECONTEXT", ""))
+    return Helm.policy._replace(
+        context=context, namespace=flags.get("namespace") or variables.get("HELM_NAMESPACE") or namespace
+    )
+
+
+def _policy(shell: Shell, flags: Flags, chart: Chart, subcommand: str) -> Policy:
+    replaces = flags.on("force") or flags.on("force-replace")
+    policy = _in_cluster(shell, flags)._replace(
+        verb="replace" if replaces else "apply",
+        release=chart.release,
+        adopts=flags.on("take-ownership"),
+        force_conflicts=flags.on("force-conflicts"),
+        creates_namespace=flags.on("create-namespace"),
+        # It fails once the release exists, and so never changes one.
+        only_if_absent=subcommand == "install",
+        undecided=True,
+    )
+    if replaces or flags.get("server-side") in ("true", "false"):
+        return with_version(policy, server_side=flags.on("server-side"))
+    return policy

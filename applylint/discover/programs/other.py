@@ -32,7 +32,10 @@ def run(shell: Shell, call: Call, output: Stream | None = None) -> Status:
 def _report_hidden_deploy(shell: Shell, call: Call) -> None:
     name, arguments = call
     may_run_arguments = not _PRINTERS.search(name) and name not in _TESTS
-    if may_run_arguments and search_deploy(" ".join([*arguments, ""])[:2000]):
-        shell.reading.skip(shell.site, f"kubectl is run through `{name[:60]}`, which is not followed")
+    if may_run_arguments and (found := search_deploy(" ".join([*arguments, ""])[:2000])):
+        shell.reading.skip(
+            shell.site,
+            f"{'kubectl' if 'helm ' not in found[0] else 'helm'} is run through `{name[:60]}`, which is not followed",
+        )
     elif not known(name) and arguments[:1] in (["apply"], ["replace"]) and {"-f", "-k"} & set(arguments):
         shell.reading.skip(shell.site, f"the program `{name[:60]}` is not known")

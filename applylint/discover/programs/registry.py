@@ -33,7 +33,12 @@ PROGRAMS = (
         ),
         command=r"(?:kubectl|\boc\b).{0,200}?\s(?:apply|create|replace|delete|patch|scale|set|run|expose|autoscale)\s",
     ),
-    Program("helm", "helm.run"),
+    Program(
+        "helm helm3",
+        "helm.run",
+        signs=(r"helm[\w}\")]*\s+(?:-|upgrade|install|uninstall|delete|secrets)",),
+        command=r"\bhelm\s+(?:upgrade|install)\s",
+    ),
     Program("kustomize", "kustomize.run"),
     Program("make gmake", "make.run"),
     # Programs that print, change or copy manifests.

@@ -66,6 +66,8 @@ class Reading:
         self.logged_in: set[Location] = set()
         # How often `kubectl get` or the like has asked the cluster.
         self.probes = 0
+        # The addresses that `helm repo add` has named.
+        self.chart_repositories: dict[str, str] = {}
         self._numbers = 0
 
     def unknown(self, name: str) -> str:

@@ -8,6 +8,7 @@ from applylint.files.tree import Tree
 from applylint.manifests.documents import Document
 from applylint.manifests.manifest import Manifest
 from applylint.paths import Json, Path
+from applylint.render.kustomize.charts import Inflate
 from applylint.render.kustomize.inputs import InputFinder, Inputs
 from applylint.render.kustomize.result import Build
 from applylint.render.kustomize.settings import Setting
@@ -19,8 +20,8 @@ if TYPE_CHECKING:
 class Builder:
     """Builds the kustomizations of one tree. A base is built once, however many overlays include it."""
 
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+    def __init__(self, tree: Tree, inflate: Inflate = lambda chart: ([], True)) -> None:
+        self._tree, self._inflate = tree, inflate
         self._finder = InputFinder(tree)
         self._builds: dict[tuple[str, bool], Build] = {}
 
@@ -28,7 +29,7 @@ class Builder:
     def _layers(self) -> "Layers":
         from applylint.render.kustomize.layers import Layers
 
-        return Layers(self._tree)
+        return Layers(self._tree, self._inflate)
 
     def inputs(self, folder: str) -> Inputs:
         """The files and the other kustomization folders that a build reads. No manifest is parsed."""

@@ -44,7 +44,9 @@ def finish(state: BuildState, configuration: Configuration, root: Setting | None
     if notes.custom_schema and any(map(_was_merged, manifests)):
         notes.unknown[EVERYTHING] = None
     incomplete = bool(notes.skipped or notes.faults or notes.broken or notes.unknown or notes.lacks_objects)
-    return Build(manifests, [*notes.skipped], [*notes.faults], [*notes.broken], incomplete, (*notes.unknown,))
+    return Build(
+        manifests, [*notes.skipped], [*notes.faults], [*notes.broken], incomplete, (*notes.unknown,), (*notes.charts,)
+    )
 
 
 def _was_merged(manifest: Manifest) -> bool:

@@ -1,10 +1,12 @@
 """What a build reads, learnt from the kustomization files alone."""
 
+import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from applylint.files.tree import Tree, join
 from applylint.manifests.documents import Document
+from applylint.render.kustomize.charts import charts_in, local_paths
 from applylint.render.kustomize.settings import Setting, is_remote, kustomizations_in, read_leniently
 
 _PLUGIN_LISTS = ("generators", "transformers", "validators")
@@ -45,6 +47,10 @@ class InputFinder:
             entries = self._entries(folder)
             for plugin in self._plugins(folder):
                 entries += _plugin_entries(plugin)
+            for chart in (
+                chart for root in self._kustomization(folder) for chart in charts_in(self._tree, folder, root)
+            ):
+                entries += [posixpath.relpath(path, folder) for path in local_paths(self._tree, chart)]
             self._direct[folder] = self._classified(folder, entries)
         return self._direct[folder]
 

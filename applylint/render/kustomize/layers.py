@@ -10,6 +10,7 @@ from applylint.files.tree import Tree, lies_under, parent
 from applylint.manifests.documents import Broken
 from applylint.manifests.manifest import Manifest
 from applylint.render.kustomize import configuration, shapes, steps
+from applylint.render.kustomize.charts import Inflate, charts_in
 from applylint.render.kustomize.configuration import DEFAULT, Configuration
 from applylint.render.kustomize.finish import finish
 from applylint.render.kustomize.resources import Resource
@@ -18,6 +19,7 @@ from applylint.render.kustomize.settings import Setting, kustomization_in, kusto
 from applylint.render.kustomize.spelling import manifests_in
 from applylint.render.kustomize.state import BuildBudget, BuildLimitError, BuildState, FaultError
 from applylint.source import Location
+from applylint.specs.charts import Chart
 from applylint.specs.deploys import Skipped
 from applylint.unknown import BLANK, EVERYTHING
 
@@ -53,8 +55,8 @@ class _Kept(NamedTuple):
 
 
 class Layers:
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+    def __init__(self, tree: Tree, inflate: Inflate) -> None:
+        self._tree, self._inflate = tree, inflate
         self._kept: dict[tuple[str, bool], _Kept] = {}
 
     def build(self, folder: str, unrestricted: bool) -> Build:
@@ -157,6 +159,8 @@ class Layers:
                 self._add_resource(layer, entry, stack)
         self._configure(layer, root["configurations"])
         steps.run_generators(layer, root)
+        for chart in charts_in(self._tree, layer.folder, root):
+            self._add_chart(layer, chart)
         self._run_plugins(layer, root, "generators", stack)
         for entry in root["components"]:
             with layer.attempt(entry.at, EVERYTHING, brings_objects=True):
@@ -164,6 +168,13 @@ class Layers:
         steps.run_transformers(layer, root, layer.configuration)
         self._run_plugins(layer, root, "transformers", stack)
         steps.note_omissions(layer, root)
+
+    def _add_chart(self, layer: _Layer, chart: Chart) -> None:
+        manifests, incomplete = self._inflate(chart)
+        layer.notes.charts.append(chart)
+        layer.notes.lacks_objects |= incomplete
+        for manifest in manifests:
+            layer.add(Resource(manifest), manifest.at)
 
     def _add_resource(self, layer: _Layer, entry: Setting, stack: tuple[str, ...]) -> None:
         if layer.resolve(entry.text) in self._tree.files:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from applylint.manifests.documents import Broken
 from applylint.manifests.manifest import Manifest
 from applylint.source import Location
+from applylint.specs.charts import Chart
 from applylint.specs.deploys import Skipped
 from applylint.unknown import Rewrite
 
@@ -22,3 +23,5 @@ class Build(NamedTuple):
     incomplete: bool
     # The fields of `manifests` that a skipped or failed step might have changed.
     unknown: tuple[Rewrite, ...]
+    # Those of `helmCharts`.
+    charts: tuple[Chart, ...] = ()

@@ -14,6 +14,7 @@ from applylint.paths import Json, Object, Path, get
 from applylint.render.kustomize.resources import Pool, Resource
 from applylint.render.kustomize.settings import Setting, is_remote
 from applylint.source import Location
+from applylint.specs.charts import Chart
 from applylint.specs.deploys import Skipped
 from applylint.unknown import BLANK, EVERYTHING, Rewrite
 
@@ -77,12 +78,14 @@ class Notes:
         self.faults: dict[tuple[str, Location], None] = {}
         self.broken: dict[Broken, None] = {}
         self.unknown: dict[Rewrite, None] = {}
+        self.charts: list[Chart] = []
         self.lacks_objects = self.custom_schema = False
 
     def absorb(self, other: "Notes") -> None:
         self.skipped |= other.skipped
         self.faults |= other.faults
         self.broken |= other.broken
+        self.charts += other.charts
         self.inherit(other)
 
     def inherit(self, other: "Notes") -> None:

@@ -22,8 +22,8 @@ def run_generators(state: BuildState, root: Setting) -> None:
         for entry in root[key]:
             with state.attempt(entry["name"].at, brings_objects=True):
                 generate(state, kind, entry, root["generatorOptions"])
-    for chart in (*root["helmCharts"], *root["helmChartInflationGenerator"]):
-        state.skip("a Helm chart is never rendered", chart.at())
+    for chart in root["helmChartInflationGenerator"]:
+        state.skip("the deprecated `helmChartInflationGenerator` is not rendered", chart.at())
         state.notes.lacks_objects = True
 
 

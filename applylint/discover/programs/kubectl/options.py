@@ -74,10 +74,9 @@ def policy_of(shell: Shell, subcommand: str, flags: Flags) -> Policy:
     verb, manager = SUBCOMMANDS[subcommand]
     if subcommand == "create" and not (flags.get("filename") or flags.get("kustomize")):
         manager = "kubectl-create"
-    variables = shell.state.variables
-    current = variables.get(CONTEXT, "")
-    context = flags.get("context") or flags.get("cluster") or flags.get("server") or current
-    default_namespace = variables.get(NAMESPACE if context == current else namespace_variable(context), "")
+    context, default_namespace = cluster_of(
+        shell, flags, flags.get("context") or flags.get("cluster") or flags.get("server")
+    )
     return Policy(
         verb,
         server_side=flags.on("server-side"),
@@ -88,7 +87,7 @@ def policy_of(shell: Shell, subcommand: str, flags: Flags) -> Policy:
         validate=flags.get("validate", "true").lower() in ("true", "strict"),
         cascade=flags.get("cascade") not in ("orphan", "false"),
         namespace=flags.get("namespace") or default_namespace,
-        context=":".join(filter(None, [_kubeconfig(shell, flags), context])),
+        context=context,
         default_namespace_only=bool(default_namespace) and not flags.get("namespace"),
         selector=flags.get("selector") if verb != "create" or flags.get("filename") else "",
         everything=flags.on("all"),
@@ -96,6 +95,15 @@ def policy_of(shell: Shell, subcommand: str, flags: Flags) -> Policy:
         prune_kinds=tuple(flags.listed("prune-allowlist") + flags.listed("prune-whitelist")),
         applyset=flags.get("applyset"),
     )
+
+
+def cluster_of(shell: Shell, flags: Flags, chosen: str) -> tuple[str, str]:
+    """What names the command's cluster, and its default namespace. `chosen` is the context that a flag gives."""
+    variables = shell.state.variables
+    current = variables.get(CONTEXT, "")
+    context = chosen or current
+    default_namespace = variables.get(NAMESPACE if context == current else namespace_variable(context), "")
+    return ":".join(filter(None, [_kubeconfig(shell, flags), context])), default_namespace
 
 
 def _kubeconfig(shell: Shell, flags: Flags) -> str:

@@ -1,0 +1,157 @@
+"""helmfile's releases. The file is read and never run, so what its templates compute is unknown."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from applylint.discover.finders.interface import Search
+from applylint.files.tree import Tree, join, parent
+from applylint.manifests import documents
+from applylint.manifests.documents import Document
+from applylint.paths import Json, Object, Path, entries, get, mapping, text
+from applylint.source import Location, Source
+from applylint.specs.charts import Chart, InlineValues, Remote, SetValue, Values, ValuesFile
+from applylint.specs.deploys import DeploySpec, Skipped, Step
+from applylint.specs.inputs import RELEASE, substituted, unnested
+from applylint.tools.helm import Helm, with_version
+from applylint.unknown import EVERYTHING, Unknown, is_unknown, marked
+
+_ACTION = r"\{\{(?:`.*?`|[^`\n])*?\}\}"
+_BLANK = "${?}"
+_ENVIRONMENT = r"\{\{-?\s*(?:`\{\{\s*)?\.Environment\.Name\s*(?:\}\}`\s*)?-?\}\}"
+# These have helmfile pass the chart through kustomize.
+_PATCHES = ("strategicMergePatches", "jsonPatches", "transformers", "postRenderer", "dependencies")
+
+
+def find(search: Search) -> Iterator[DeploySpec | Skipped]:
+    for path in search.paths:
+        source = search.index.tree.source(path) if search.index.text(path) else Source(path, "")
+        names = [name for document in _read(source, "default") or () for name in mapping(document.data, "environments")]
+        # A file that never asks for the environment is the same in each.
+        names = names if re.search(_ENVIRONMENT, source.text) else []
+        for environment in names or ["default"]:
+            if (parts := _read(source, environment)) is None:
+                yield Skipped(path, "helmfile's templates make more of it than single values", "template")
+                break
+            steps = tuple(step for part in parts for step in _steps(search.index.tree, source, part, parts))
+            if steps:
+                name = f"{path}[{environment}]" if names else path
+                yield DeploySpec(name, steps, files=_files(path, steps), partial=_has_control(source.text))
+        if control := re.search(rf"(?m)^[ \t]*{_ACTION}[ \t\r]*$", source.text):
+            reason = "what helmfile's `if`, `range` and includes add or leave out is not known"
+            yield Skipped(path, reason, "template", source.line_at(control.start()))
+
+
+def _files(path: str, steps: tuple[Step, ...]) -> tuple[str, ...]:
+    """The helmfile, and the templates of values that were read along with it."""
+    charts = [part for step in steps for part in unnested(step.inputs) if isinstance(part, Chart)]
+    inline = (given for chart in charts for given in chart.values if isinstance(given, InlineValues))
+    return tuple(dict.fromkeys([path, *(given.locate(()).source.path for given in inline)]))
+
+
+def _has_control(content: str) -> bool:
+    return re.search(rf"(?m)^[ \t]*{_ACTION}[ \t\r]*$", content) is not None
+
+
+def _read(source: Source, environment: str) -> list[Document] | None:
+    """The file's documents with a blank for each action, line for line. None where that is no YAML."""
+    content = re.sub(_ENVIRONMENT, lambda _: environment, source.text)
+    content = re.sub(rf"(?m)^[ \t]*(?:{_ACTION}[ \t]*)+(?=\r?$)", "", content)
+    content = re.sub(_ACTION, _BLANK, content)
+    parsed = documents.parse(content, documents.lines_placer(content, source, 1))
+    sound = [document for document in parsed if isinstance(document, Document)]
+    return sound if len(sound) == len(parsed) else None
+
+
+def _steps(tree: Tree, source: Source, document: Document, parts: list[Document]) -> Iterator[Step]:
+    folder = parent(source.path)
+    defaults = {name: value for part in parts for name, value in mapping(part.data, "helmDefaults").items()}
+    repositories = {
+        text(entry, "name"): ("oci://" if entry.get("oci") else "") + text(entry, "url").removeprefix("oci://")
+        for part in parts
+        for entry in entries(part.data, "repositories")
+    }
+    for position, written in enumerate(entries(document.data, "releases")):
+        release, place = defaults | marked(written, lambda value, _: _BLANK in value), ("releases", position)
+        at = partial(document.at, *place)
+        policy = Helm.policy._replace(
+            release=text(release, "name"),
+            namespace=text(release, "namespace"),
+            context=text(release, "kubeContext"),
+            creates_namespace=release.get("createNamespace") is not False,
+            adopts=release.get("takeOwnership") is True,
+            undecided=True,
+        )
+        words = f"helmfile upgrades the release {policy.release}"
+        if release.get("installed") is False:
+            yield Step(policy._replace(verb="delete"), (RELEASE,), at("installed"), words)
+            continue
+        if release.get("force") is True:
+            policy = with_version(policy._replace(verb="replace"), server_side=False)
+        given = list(_values(tree, folder, release, document, place))
+        chart = Chart(
+            _source(tree, folder, release, repositories),
+            policy.release,
+            policy.namespace,
+            tuple(part for part in given if not isinstance(part, str)),
+            missing_values=next((part for part in given if isinstance(part, str)), ""),
+            reuses_values=release.get("reuseValues") is True,
+            location=at("chart"),
+            version_location=at("version"),
+        )
+        is_patched = any(release.get(name) for name in _PATCHES)
+        yield Step(policy, substituted((chart,), (EVERYTHING,) if is_patched else ()), at("name"), words)
+
+
+def _source(tree: Tree, folder: str, release: Object, repositories: dict[str, str]) -> str | Remote:
+    word, version = text(release, "chart"), release.get("version", "")
+    if is_unknown(word) or not word:
+        return Unknown(word or _BLANK)
+    path = join(folder, word)
+    if word.startswith((".", "/")) or (path and tree.resolve(path)):
+        return path or Unknown(word)
+    alias, _, name = word.rpartition("/") if word.startswith("oci://") else word.partition("/")
+    repository = alias if "://" in alias else repositories.get(alias, f"@{alias}").rstrip("/")
+    repository = Unknown(repository) if _BLANK in repository else repository
+    return Remote(repository, name, version if isinstance(version, str) else str(version))
+
+
+def _values(tree: Tree, folder: str, release: Object, document: Document, place: Path) -> Iterator[Values | str]:
+    """A string stands for values that cannot be followed."""
+    for key in ("valuesTemplate", "values", "secrets"):
+        for position, entry in enumerate(listed if isinstance(listed := release.get(key), list) else ()):
+            if isinstance(entry, dict):
+                yield InlineValues(entry, partial(_within, document, (*place, key, position)))
+            else:
+                yield _file(tree, folder, entry)
+    for key, flag in (("set", "set"), ("setString", "set-string")):
+        for position, entry in enumerate(entries(release, key)):
+            value = entry.get("value", _BLANK)
+            assignment = f"{text(entry, 'name')}={str(value).lower() if isinstance(value, bool) else value}"
+            assignment = assignment.replace(",", "\\,")
+            yield SetValue(
+                "set" if flag == "set" else "set-string",
+                Unknown(assignment) if _BLANK in assignment else assignment,
+                document.at(*place, key, position),
+            )
+    if get(release, "inherit"):
+        yield "what it inherits"
+    if _has_control(document.place(0, 0).source.text):
+        yield "what helmfile's templates add or leave out"
+
+
+def _within(document: Document, place: Path, path: Path) -> Location:
+    return document.at(*place, *path)
+
+
+def _file(tree: Tree, folder: str, written: Json) -> Values | str:
+    path = None if is_unknown(written) else join(folder, str(written))
+    if path is None:
+        return f"`{written}`"
+    if not path.endswith(".gotmpl") or not tree.first_bytes(path):
+        return ValuesFile(path)
+    source = tree.source(path)
+    match None if _has_control(source.text) else _read(source, _BLANK):
+        case [Document(data=dict()) as values]:
+            return InlineValues(marked(values.data, lambda value, _: _BLANK in value), partial(_within, values, ()))
+    return f"`{path}`"

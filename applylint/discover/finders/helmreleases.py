@@ -1,0 +1,179 @@
+"""Flux HelmReleases. Each is a deploy of its own, since helm-controller installs it apart from what sends it."""
+
+import re
+from base64 import b64decode
+from collections.abc import Iterator
+from contextlib import suppress
+
+from applylint.discover.finders.interface import Search
+from applylint.discover.finders.syncs import NOT_HERE, Sync, local_folder, overlaid, results_of
+from applylint.discover.finders.values import map_values, set_value, text_values, with_variables_unknown
+from applylint.files.tree import join, parent
+from applylint.manifests.manifest import Manifest
+from applylint.paths import Json, Object, Path, entries, get, mapping, put, text
+from applylint.specs.charts import Chart, InlineValues, Remote, Values, ValuesFile
+from applylint.specs.deploys import DeploySpec, Skipped, Step
+from applylint.specs.inputs import Input
+from applylint.specs.policy import Policy
+from applylint.tools.helm import Helm, with_version
+from applylint.unknown import Rewrite, Unknown, is_unknown
+
+_TEMPLATE: Path = ("spec", "chart", "spec")
+_VARIABLES = Rewrite(re.compile(r"\$\{"))
+
+
+def find(search: Search) -> Iterator[DeploySpec | Skipped]:
+    releases = (manifest for manifest in search.objects if manifest.kind == "HelmRelease")
+    return results_of("helmrelease", [_sync(search, release) for release in releases if _is_whole(release)])
+
+
+def _is_whole(release: Manifest) -> bool:
+    """A patch of a HelmRelease has the same kind, and names no source."""
+    return bool(get(release.data, *_TEMPLATE, "sourceRef") or get(release.data, "spec", "chartRef"))
+
+
+def _sync(search: Search, release: Manifest) -> Sync:
+    spec = with_variables_unknown(mapping(release.data, "spec"))
+    if isinstance(found := _chart(search, release), str):
+        return Sync(release, [], [found])
+    policy = _policy(release, spec)
+    given = [*found.values, *_from_objects(search, release), map_values(release, ("spec", "values"))]
+    chart = found._replace(
+        release=policy.release,
+        namespace=policy.namespace,
+        values=tuple(part for part in given if not isinstance(part, str)),
+        missing_values=next((part for part in given if isinstance(part, str)), found.missing_values),
+        include_crds=text(spec, "install", "crds") != "Skip",
+        upgrades_crds=text(spec, "upgrade", "crds") == "CreateReplace",
+        location=release.at(),
+    )
+    inputs: tuple[Input, ...] = (chart,)
+    for position, renderer in enumerate(entries(spec, "postRenderers")):
+        place: Path = ("spec", "postRenderers", position, "kustomize")
+        options = {name: (value, (*place, name)) for name, value in mapping(renderer, "kustomize").items()}
+        inputs = overlaid(inputs, parent(release.at().source.path), release, options)
+    return Sync(release, [Step(policy, inputs, release.at(), f"Flux upgrades HelmRelease/{release.name}")], [])
+
+
+def _policy(release: Manifest, spec: Object) -> Policy:
+    target = text(spec, "targetNamespace")
+    name = text(spec, "releaseName") or (f"{target}-{release.name}" if target else release.name)
+    policy = Helm.policy._replace(
+        release=_marked(name),
+        namespace=_marked(target or release.namespace or ""),
+        context=text(spec, "kubeConfig", "secretRef", "name"),
+        field_manager="helm-controller",
+        force_conflicts=True,
+        creates_namespace=get(spec, "install", "createNamespace") is True,
+        adopts=get(spec, "upgrade", "disableTakeOwnership") is not True,
+        undecided=True,
+    )
+    if get(spec, "upgrade", "force") is True:
+        return with_version(policy._replace(verb="replace"), server_side=False)
+    way = text(spec, "upgrade", "serverSideApply")
+    return with_version(policy, server_side=way == "enabled") if way in ("enabled", "disabled") else policy
+
+
+def _marked(value: Json) -> str:
+    return Unknown(value) if "${" in str(value) else str(value)
+
+
+def _chart(search: Search, release: Manifest) -> Chart | str:
+    """The chart, or why it is not known."""
+    holder, place = release, _TEMPLATE
+    if reference := mapping(release.data, "spec", "chartRef"):
+        if (named := _named(search.objects, reference, release)) is None:
+            return _absent(reference)
+        if named.kind == "OCIRepository":
+            return _from_registry(named)
+        holder, place = named, ("spec",)
+    template = mapping(holder.data, *place)
+    reference, name = mapping(template, "sourceRef"), _marked(template.get("chart", ""))
+    source = _named(search.objects, reference, holder)
+    address = text(source.data, "spec", "url") if source else ""
+    files = [path for path in template.get("valuesFiles") or () if isinstance(path, str)]
+    if reference.get("kind") != "HelmRepository":
+        is_here = reference.get("kind") == "GitRepository"
+        if (
+            not is_here
+            or (folder := local_folder(search, name, "" if reference.get("name") == "flux-system" else address)) is None
+        ):
+            return NOT_HERE
+        return Chart(folder, "", values=tuple(ValuesFile(join(".", path) or path) for path in files))
+    if not address:
+        return _absent(reference)
+    remote = Remote(_marked(address.rstrip("/")), name, _marked(template.get("version", "")))
+    missing = "its `valuesFiles`" if files else ""
+    return Chart(remote, "", missing_values=missing, version_location=holder.at(*place, "version"))
+
+
+def _from_registry(source: Manifest) -> Chart:
+    repository, _, name = text(source.data, "spec", "url").rstrip("/").rpartition("/")
+    pinned = mapping(source.data, "spec", "ref")
+    key = "semver" if "semver" in pinned else "tag"
+    # A registry's tags spell the `+` of a version as `_`.
+    version = _marked(str(pinned.get(key, "")).replace("_", "+").removeprefix("latest"))
+    remote = Remote(_marked(repository), _marked(name), version)
+    return Chart(remote, "", version_location=source.at("spec", "ref", key))
+
+
+def _absent(reference: Object) -> str:
+    return f"its source {text(reference, 'kind')}/{text(reference, 'name')} is not in this repository"
+
+
+def _named(objects: list[Manifest], reference: Object, user: Manifest) -> Manifest | None:
+    """Of the objects with that kind and name, one of the same namespace, and then the nearest to its user."""
+    fitting = [found for found in objects if (found.kind, found.name) == (reference.get("kind"), reference.get("name"))]
+    namespace = text(reference, "namespace") or user.namespace
+
+    def closeness(found: Manifest) -> tuple[bool, int, bool]:
+        pairs = zip(found.at().path.split("/"), user.at().path.split("/"), strict=False)
+        shared = next((depth for depth, (one, other) in enumerate(pairs) if one != other), 99)
+        return found.namespace in (namespace, None, ""), shared, found.namespace == namespace
+
+    return max(fitting, key=closeness) if len(fitting) > 1 else next(iter(fitting), None)
+
+
+def _from_objects(search: Search, release: Manifest) -> Iterator[Values | str]:
+    """`valuesFrom`. A string stands for values that cannot be followed."""
+    references = entries(release.data, "spec", "valuesFrom")
+    neighbours = _neighbours(search, release, references) if references else []
+    for position, reference in enumerate(references):
+        holder, key = _named(neighbours, reference, release), text(reference, "valuesKey") or "values.yaml"
+        if target := text(reference, "targetPath"):
+            value = text(holder.data, "data", key) if holder and holder.kind == "ConfigMap" else ""
+            place = ("spec", "valuesFrom", position)
+            yield set_value(
+                "set", target, value or "${?}", release, place, is_known=bool(value) and not is_unknown(_marked(value))
+            )
+        elif values := holder and _held(search, holder, key):
+            yield values
+        else:
+            yield f"the values in {text(reference, 'kind')}/{text(reference, 'name')}"
+
+
+def _neighbours(search: Search, release: Manifest, references: list[Object]) -> list[Manifest]:
+    """The objects that are built with the release, which a generator may make, or else those that are written."""
+    index, builder = search.index, search.index.renderers.kustomize
+    path = release.at().source.path
+    builds = [builder.build(root, True) for root in index.kustomizations.roots if path in builder.inputs(root).files]
+    builds.sort(key=lambda build: all(built.data.get("spec") != release.data["spec"] for built in build.manifests))
+    built = builds[0].manifests if builds else []
+    absent = [text(reference, "name") for reference in references if _named(built, reference, release) is None]
+    return built + index.manifests_in(index.files_with(*absent))
+
+
+def _held(search: Search, holder: Manifest, key: str) -> Values | None:
+    field = "stringData" if key in mapping(holder.data, "stringData") else "data"
+    content = text(holder.data, field, key)
+    if holder.kind == "Secret" and field == "data":
+        with suppress(ValueError):
+            content = b64decode("".join(content.split()), validate=True).decode()
+    # A generator takes it from a file.
+    near = search.index.tree.walk(parent(holder.at().source.path)) if holder.document is None else []
+    if file := next((path for path in near if content and search.index.text(path) == content), None):
+        return ValuesFile(file, (_VARIABLES,))
+    values: InlineValues | None = text_values(
+        Manifest(put(holder.data, (field, key), content), holder.origin, holder.parent), (field, key)
+    )
+    return values if content else None

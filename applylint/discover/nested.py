@@ -1,0 +1,60 @@
+"""Follows the Applications and HelmReleases that a chart of this repository prints, as an app of apps does."""
+
+import json
+from collections.abc import Callable, Iterator
+
+from applylint import limits
+from applylint.discover.direct import find_among
+from applylint.discover.guessed_charts import guess_charts
+from applylint.discover.index import Index
+from applylint.render.files import chart_of
+from applylint.specs.charts import Chart
+from applylint.specs.deploys import DeploySpec, Skipped, Step
+from applylint.specs.inputs import unnested
+
+_KIND_LINES = ("kind: Application", "kind: HelmRelease")
+
+
+def find_nested(index: Index, known: list[DeploySpec], remotes: Callable[[], list[str]]) -> list[DeploySpec | Skipped]:
+    """The charts that deploys name go first, since what they print may name a chart that would else be guessed."""
+    printers = {chart_of(index.tree, path) for path in index.files_with(*_KIND_LINES)} - {None}
+    if not printers:
+        return []
+    found: list[DeploySpec | Skipped] = []
+    deploys, followed, seen = list(known), set[str](), set[str]()
+
+    def printing_steps(deploy: DeploySpec) -> list[Step]:
+        return [step for step in deploy.steps if not printers.isdisjoint(_folders(step))]
+
+    def candidates() -> Iterator[DeploySpec]:
+        yield from deploys
+        yield from guess_charts(
+            index, [part for deploy in deploys for step in deploy.steps for part in step.inputs], set()
+        )
+
+    for _ in range(limits.NESTED_CHARTS):
+        parent = next(
+            (deploy for deploy in candidates() if deploy.name not in followed and printing_steps(deploy)), None
+        )
+        if parent is None:
+            break
+        followed.add(parent.name)
+        for step in printing_steps(parent):
+            objects = [item.manifest for item in index.renderers.render_step(step).items]
+            keys = [json.dumps([manifest.kind, manifest.name, manifest.data.get("spec")]) for manifest in objects]
+            children, skipped = find_among(
+                index, [manifest for manifest, key in zip(objects, keys, strict=True) if key not in seen], remotes()
+            )
+            seen.update(keys)
+            files = tuple(dict.fromkeys((*parent.files, *index.renderers.reads(step.inputs))))
+            children = [
+                child._replace(name=f"{child.name}@{parent.name.partition('@')[0]}", files=(*child.files, *files))
+                for child in children
+            ]
+            deploys += children
+            found += [*children, *skipped]
+    return found
+
+
+def _folders(step: Step) -> Iterator[str]:
+    return (part.folder for part in unnested(step.inputs) if isinstance(part, Chart))

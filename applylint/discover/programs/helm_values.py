@@ -1,0 +1,70 @@
+"""The values that a helm command gives, as the script has made or edited them by then."""
+
+import re
+from collections.abc import Iterator
+from typing import get_args
+
+from applylint.discover.programs.flags import Flags
+from applylint.discover.shell import files, places
+from applylint.discover.shell.interface import Shell
+from applylint.discover.shell.streams import Stream
+from applylint.discover.shell.unknowns import UNKNOWN, known, shown, with_blanks, with_unknowns
+from applylint.files.tree import lies_under
+from applylint.manifests import documents
+from applylint.specs.charts import InlineValues, SetFlag, SetValue, Values, ValuesFile
+from applylint.specs.inputs import Files, Input, Text
+from applylint.unknown import EVERYTHING, Rewrite, marked
+
+_BLANKS = Rewrite(re.compile(r"\$\{"))
+
+
+def values_of(shell: Shell, flags: Flags, folder: str) -> tuple[tuple[Values, ...], str]:
+    """The values, and a few words for the first that could not be followed."""
+    given = [*_edited_defaults(shell, folder), *_from_files(shell, flags), *_from_flags(shell, flags)]
+    missing = next((part for part in given if isinstance(part, str)), "")
+    return tuple(part for part in given if not isinstance(part, str)), missing
+
+
+def _edited_defaults(shell: Shell, folder: str) -> Iterator[Values | str]:
+    """A pipeline often writes the image's tag into the chart's own values.yaml, or its version into Chart.yaml."""
+    defaults = f"{folder}/values.yaml".removeprefix("./")
+    for edit in shell.disk.edits if folder else ():
+        if any(lies_under(file, f"{folder}/templates".removeprefix("./")) for file in edit.files):
+            yield "the script's edits of its templates"
+        elif any(lies_under(defaults, file) for file in edit.files):
+            is_followed = edit.pattern or edit.keys
+            yield ValuesFile(defaults, (edit,)) if is_followed else "the script's edits of its values.yaml"
+
+
+def _from_files(shell: Shell, flags: Flags) -> Iterator[Values | str]:
+    for word in flags.listed("values"):
+        stream = files.read(shell, word.removeprefix("secrets://"))
+        rewrites = stream.rewrites + ((_BLANKS,) if stream.may_be_edited else ())
+        parts = [_part(part, stream, rewrites) for part in stream.inputs]
+        yield from filter(None, parts)
+        is_changed_freely = any(rewrite._replace(files=()) == EVERYTHING for rewrite in rewrites)
+        if stream.lost or stream.partial or is_changed_freely or not all(parts):
+            yield "the values at a URL" if places.REMOTE.match(word) else f"`{shown(word).rpartition('/')[2]}`"
+
+
+def _part(part: Input, stream: Stream, rewrites: tuple[Rewrite, ...]) -> Values | None:
+    if isinstance(part, Files):
+        return ValuesFile(part.path, tuple(rewrite for rewrite in rewrites if rewrite.pattern or rewrite.keys))
+    if isinstance(part, Text):
+        text, blanks = with_blanks(part.text)
+        blanks |= {"$"} if stream.rewrites else set()
+        match documents.parse(text, part.placer):
+            case [documents.Document(data=dict()) as document]:
+                data = marked(document.data, lambda value, _: any(blank in value for blank in blanks))
+                return InlineValues(data, lambda path: document.at(*path))
+    return None
+
+
+def _from_flags(shell: Shell, flags: Flags) -> Iterator[Values | str]:
+    given = [(flag, assignment) for flag in get_args(SetFlag) for assignment in flags.all(flag)]
+    given += [("set-string", f"{pair.partition('=')[0]}={UNKNOWN}") for pair in flags.listed("set-file")]
+    for flag, assignment in given:
+        if known(assignment.partition("=")[0]):
+            yield SetValue(flag, with_unknowns(assignment), shell.site)
+        else:
+            yield f"a `--{flag}` whose key is not known"

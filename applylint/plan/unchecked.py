@@ -1,0 +1,77 @@
+"""The parts of deploys that could not be read, and whether a change edits them."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from applylint.discover.repository import Repository
+from applylint.files.tree import Tree
+from applylint.plan.listing import DeployWrites
+from applylint.source import Location, Source
+from applylint.specs.deploys import Skipped, Unchecked
+
+_DECLARE = "declare what it deploys in .applylint.yaml"
+_PIPE = "pipe what it makes to `applylint check -`"
+# What would get each kind of skipped thing checked. Any other kind is no part of a deploy.
+_HELPS = {
+    "command": f"{_DECLARE}, or {_PIPE}",
+    "limit": _DECLARE,
+    "kustomize": "pipe `kustomize build` to `applylint check -`",
+    "template": f"render it, and {_PIPE}",
+    "unreadable": "make it a readable file of the repository",
+}
+# Objects that have a controller install a chart.
+_INSTALLERS = {("helm.cattle.io", "HelmChart")}
+
+
+def outside_deploys(repository: Repository) -> list[Unchecked]:
+    """What the finders could not follow."""
+    return list(_among(repository.skipped, repository))
+
+
+def within(deploy: DeployWrites, repository: Repository) -> Iterator[Unchecked]:
+    for step in deploy.steps:
+        yield from step.rendered.unchecked
+        yield from _among(step.rendered.skipped, repository)
+        if step.step.mode_guessed:
+            # A chart that nothing names may well get the values that it misses from its pipeline.
+            inputs = tuple(repository.index.renderers.reads(step.step.inputs))
+            for failure in step.rendered.render_failures:
+                reason = f"the chart does not render with the values that were guessed: {failure.reason}"
+                yield Unchecked(
+                    failure.location, reason, "declare its deploy and its values in .applylint.yaml", inputs
+                )
+    for write in deploy.writes:
+        if write.identity.group_kind in _INSTALLERS and write.sends_manifest and write.manifest.data.get("spec"):
+            reason = f"the chart that {write.name} installs is not rendered"
+            content = json.dumps(write.manifest.data["spec"], sort_keys=True)
+            yield Unchecked(write.manifest.at(), reason, f"render it with `helm template`, and {_PIPE}", (), content)
+
+
+def _among(skipped: Iterable[Skipped], repository: Repository) -> Iterator[Unchecked]:
+    for part in skipped:
+        if part.category in _HELPS and part.deployed:
+            text = repository.index.text(part.path)
+            place = (repository.tree.source(part.path) if text else Source(part.path, "")).whole_line(part.line or 1)
+            inputs = () if part.line else (part.path,)
+            yield Unchecked(place, part.reason, _HELPS[part.category], inputs, part.content or place.text)
+
+
+def edited_at(part: Unchecked, old_parts: set[tuple[str, str]], now: Tree, base: Tree) -> Location | None:
+    """Where the change edits a part's input, if it does. `old_parts` are the base's reasons and contents."""
+    for path in part.inputs:
+        if now.is_file(path) and not now.has_same(path, base):
+            return _first_edit(now.source(path), base) or part.location
+    if (part.reason, part.content) in old_parts:
+        return None
+    place = part.location
+    start, end = place.source.document_span(place.start)
+    edit = _first_edit(place.source, base) if place.source.path.endswith((".yaml", ".yml")) else None
+    return edit if edit and start <= edit.start < end and place.text.startswith("kind") else place
+
+
+def _first_edit(source: Source, base: Tree) -> Location | None:
+    if not base.first_bytes(source.path):
+        return source.whole_line(1)
+    pairs = zip(source.text.splitlines(), base.source(source.path).text.splitlines(), strict=False)
+    number = next((number for number, (new, old) in enumerate(pairs, 1) if new != old), None)
+    return source.whole_line(number or min(len(source.line_starts), len(base.source(source.path).line_starts)))

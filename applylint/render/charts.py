@@ -1,0 +1,43 @@
+"""Renders a chart with the user's own helm. What does the work is imported only where there is a chart."""
+
+from applylint.render.interface import RenderContext, Rendered
+from applylint.specs.charts import Chart, ValuesFile
+from applylint.specs.deploys import Unchecked
+
+
+class ChartRenderer:
+    def reads(self, input: Chart, context: RenderContext) -> list[str]:
+        from applylint.render.helm.staging import chart_paths
+
+        paths = chart_paths(context.tree, input.folder) if input.folder else []
+        paths += [given.path for given in input.values if isinstance(given, ValuesFile)]
+        return [context.tree.resolve(path) or path for path in paths]
+
+    def render(self, input: Chart, context: RenderContext) -> Rendered:
+        from applylint.render.helm.places import place_of
+        from applylint.render.helm.rendering import DECLARE, UncheckedError, render_release
+
+        def unchecked(predicate: str, help: str) -> list[Unchecked]:
+            settings = [given if isinstance(given, ValuesFile) else given[:-1] for given in input.values]
+            reason, content = f"the chart {input.source} {predicate}", repr([input.source, input.release, settings])
+            return [Unchecked(place_of(input, context.tree), reason, help, tuple(self.reads(input, context)), content)]
+
+        chart = _without_absent_files(input, context)
+        try:
+            rendered = render_release(chart, context)
+        except UncheckedError as error:
+            return Rendered(unchecked=unchecked(f"is not rendered: {error.reason}", error.help), incomplete=True)
+        if rendered.lacks_values:
+            # The other inputs were read, so an edit of them is no unchecked change.
+            part = unchecked(f"is rendered without {chart.missing_values}", DECLARE)[0]
+            return rendered._replace(unchecked=[part._replace(inputs=(), content=chart.missing_values)])
+        return rendered
+
+
+def _without_absent_files(chart: Chart, context: RenderContext) -> Chart:
+    """A values file that the repository lacks may be made at deploy time."""
+    absent = [given for given in chart.values if isinstance(given, ValuesFile) and not context.tree.is_file(given.path)]
+    if not absent:
+        return chart
+    values = tuple(given for given in chart.values if given not in absent)
+    return chart._replace(values=values, missing_values=chart.missing_values or f"`{absent[0].path}`")

@@ -1,0 +1,65 @@
+"""Keeps renders and fetched charts between runs. A render may hold a Secret, so only its owner can read an entry."""
+
+import hashlib
+import json
+import os
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Literal
+
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+def cache_folder(environment: Mapping[str, str], repository: str, kind: Literal["renders", "charts"]) -> str | None:
+    """None where there is no safe place. A pull request could plant entries inside its own repository."""
+    home = environment.get("XDG_CACHE_HOME") or environment.get("LOCALAPPDATA")
+    if not home and environment.get("HOME"):
+        home = os.path.join(environment["HOME"], ".cache")
+    if not home or not os.path.isabs(home):
+        return None
+    folder = os.path.realpath(os.path.join(home, "applylint", kind))
+    return None if folder.startswith(os.path.join(repository, "")) else folder
+
+
+def read(folder: str, key: str) -> bytes | None:
+    """An entry starts with the digest of its key and content, so a damaged one is a miss."""
+    with suppress(OSError):
+        if _is_private(folder):
+            with open(os.path.join(folder, key), "rb") as file:
+                digest, _, content = file.read().partition(b"\n")
+            if digest == _digest(key, content):
+                return content
+    return None
+
+
+def write(folder: str, key: str, content: bytes) -> None:
+    """An entry appears whole or not at all. Raises OSError."""
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    if not _is_private(folder):
+        raise PermissionError(f"{folder} is open to other users")
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        with open(path := os.path.join(scratch, key), "wb") as file:
+            file.write(_digest(key, content) + b"\n" + content)
+        os.replace(path, os.path.join(folder, key))
+
+
+def drop_old_entries(folder: str) -> None:
+    """Raises OSError."""
+    for entry in os.scandir(folder):
+        if entry.is_file() and entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+            os.unlink(entry.path)
+
+
+def key_of(described: object) -> str:
+    return hashlib.sha256(json.dumps(described).encode()).hexdigest()
+
+
+def _digest(key: str, content: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + content).hexdigest().encode()
+
+
+def _is_private(folder: str) -> bool:
+    status = os.stat(folder)
+    return not hasattr(os, "getuid") or (status.st_uid == os.getuid() and not status.st_mode & 0o077)

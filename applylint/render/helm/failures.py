@@ -1,0 +1,84 @@
+"""Why a release cannot be rendered, at the line to edit and with no value quoted."""
+
+import re
+
+from applylint.model import MASK
+from applylint.render.helm import templates
+from applylint.render.helm.places import Places
+from applylint.render.helm.release import Release, Template
+from applylint.render.helm.values import last_to_set, leaves
+from applylint.render.interface import RenderFailure
+from applylint.unknown import holds_unknown
+
+_PLACE = r"([\w.-]+/(?:charts/[\w.-]+/)*templates/[^\s:\"()]+)(?::(\d+))?"
+# Helm's own framing, which the finding's place makes needless.
+_FRAMING = r'^.*(?:executing "[^"]*" at |(?:execution|parse) error at \([^)]*\): |YAML parse error on \S+ )'
+_LONGEST = 300
+
+
+def failure_of(release: Release, places: Places, error: str) -> RenderFailure:
+    template, line = _innermost(release, error)
+    location = places.in_template(template, line)
+    if (
+        template is None
+        and release.spec.location
+        and ("values/" in error or "--set" in error or "release name" in error)
+    ):
+        location = release.spec.location
+    for position, given in enumerate(release.given):
+        # helm knows a values file by its name in the scratch folder.
+        if f"values/{position}.yaml" in error and (path := getattr(given, "path", None)):
+            number = re.search(r"line (\d+)", error)
+            location = release.tree.source(path).whole_line(int(number[1]) if number else 1)
+            error = error.replace(f"values/{position}.yaml", path)
+    reason = _without_values(re.sub(_FRAMING, "", error), release)[:_LONGEST]
+    return RenderFailure(reason, location, needs_version="kubeVersion" in error or "KubeVersion" in error)
+
+
+def rests_on_cluster(release: Release, error: str) -> bool:
+    """Whether the failing template asks the cluster, which may give it what it misses here."""
+    template, _ = _innermost(release, error)
+    code = templates.actions_in(template.chart.files[template.name]) if template else b""
+    return release.spec.upgraded and templates.uses_lookup(code)
+
+
+def may_rest_on_stand_in(release: Release, error: str) -> bool:
+    """A missing value, or a template that cannot be parsed, fails whatever the pipeline's values are."""
+    missing = re.search(r"<\$?\.Values\.([\w.]+)>: nil pointer", error)
+    if missing is None:
+        return "parse error at" not in error
+    top = missing[1].partition(".")[0]
+    return any(holds_unknown(layer.data.get(top)) for layer in release.overrides)
+
+
+def schema_failure(release: Release, places: Places) -> RenderFailure | None:
+    if not any(template.name == "values.schema.json" for template in release.templates):
+        return None
+    from applylint.render.helm.schema import violations
+
+    for path, reason in violations(release.chart, release.values):
+        layer = last_to_set(release.layers, path)
+        location = layer.locate(path) if layer and layer.locate else places.in_template(None, 1)
+        return RenderFailure(f"by values.schema.json, {reason}", location)
+    return None
+
+
+def _innermost(release: Release, error: str) -> tuple[Template | None, int]:
+    named = [(release.template_named(label), int(line or 1)) for label, line in re.findall(_PLACE, error)]
+    known = [(template, line) for template, line in named if template]
+    return next((pair for pair in reversed(known) if pair[1] > 1), known[-1] if known else (None, 1))
+
+
+def _without_values(reason: str, release: Release) -> str:
+    """Without a render, nobody knows which values end in a Secret. So none is shown, unless a template has the word."""
+    code = release.traits.code.decode(errors="replace")
+    given = (value for layer in release.layers for _, leaf in leaves(layer.data) for value in _scalars(leaf))
+    for value in sorted({value for value in given if len(value) > 3 and value not in code}, key=len, reverse=True):
+        reason = re.sub(rf"(?<![A-Za-z]){re.escape(value)}(?![A-Za-z])", MASK, reason)
+    return reason
+
+
+def _scalars(value: object) -> list[str]:
+    if isinstance(value, dict | list):
+        return [word for inner in (value.values() if isinstance(value, dict) else value) for word in _scalars(inner)]
+    return [] if value is None or isinstance(value, bool) else [str(value)]

@@ -1,0 +1,138 @@
+"""One chart with one set of values, and the renders that are made of it."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple, NoReturn
+
+from applylint.files.tree import Tree
+from applylint.model.schema import VERSION, built_in_kinds
+from applylint.paths import Object
+from applylint.render.helm import templates, values
+from applylint.render.helm.program import HelmProgram, Output
+from applylint.render.helm.staging import StagedChart
+from applylint.render.helm.templates import Traits
+from applylint.render.helm.values import Layer
+from applylint.specs.charts import Chart, InlineValues
+from applylint.unknown import holds_unknown, is_unknown
+
+
+class Template(NamedTuple):
+    """One file of a chart or of a subchart."""
+
+    # The names that lead to the subchart, which are also the path of its values.
+    names: tuple[str, ...]
+    chart: StagedChart
+    name: str
+
+
+class Piece(NamedTuple):
+    """The part of a render that one file printed."""
+
+    template: Template | None
+    text: str
+
+
+class Release:
+    def __init__(
+        self, spec: Chart, chart: StagedChart, tree: Tree, program: HelmProgram, kubernetes_version: str
+    ) -> None:
+        self.spec, self.chart, self.tree = spec, chart, tree
+        self._program, self._kubernetes_version = program, kubernetes_version or VERSION
+        self.traits = Traits(chart)
+        self.given = values.in_helms_order(spec.values)
+        self.defaults = values.default_layers(chart, tree)
+        self.overrides = [values.given_layer(given, tree) for given in self.given]
+        self.layers = self.defaults + self.overrides
+        self.templates = [Template(names, inner, name) for names, inner in chart.walk() for name in inner.files]
+        self._by_label = {self.label_of(template): template for template in self.templates}
+
+    def label_of(self, template: Template) -> str:
+        """How helm names a file in its output and its errors."""
+        return "/charts/".join((self.chart.name, *template.names)) + f"/{template.name}"
+
+    def template_named(self, label: str) -> Template | None:
+        return self._by_label.get(label)
+
+    @cached_property
+    def values(self) -> Object:
+        return values.merged(self.layers)
+
+    @cached_property
+    def has_unknowns(self) -> bool:
+        """Whether something that only the pipeline knows goes into the render."""
+        is_named = not is_unknown(self.spec.release) and not is_unknown(self.spec.namespace)
+        return not is_named or any(holds_unknown(layer.data) for layer in self.overrides)
+
+    @cached_property
+    def first(self) -> Output:
+        return self.render()
+
+    @cached_property
+    def _assumed_apis(self) -> list[str]:
+        """A chart may refuse to render without some CRD, which the cluster then evidently has."""
+        needs_more = self.traits.optional_apis and self._render([], 0, 0, self.overrides, _unedited).error
+        return self.traits.optional_apis if needs_more else []
+
+    def render(
+        self,
+        *,
+        turn: int = 0,
+        attempt: int = 0,
+        overrides: list[Layer] | None = None,
+        edit: Callable[[Template, bytes], bytes] | None = None,
+    ) -> Output:
+        """`turn` picks the stand-ins and the revision. `overrides` and `edit` try other values and other templates."""
+        return self._render(self._assumed_apis, turn, attempt, overrides or self.overrides, edit or _unedited)
+
+    def _render(
+        self, apis: list[str], turn: int, attempt: int, overrides: list[Layer], edit: Callable[[Template, bytes], bytes]
+    ) -> Output:
+        spec, revision = self.spec, 71 + 11 * turn if self.spec.upgraded else None
+        pairs = zip(self.given, overrides, self.overrides, strict=True)
+        given = [old if layer is own else InlineValues(layer.data, own.locate or _nowhere) for old, layer, own in pairs]
+        files, flags = values.helm_arguments(given, overrides, values.merged(self.defaults), self.tree, turn)
+        for path, template in _scratch_paths(self.chart, "chart", ()):
+            content = template.chart.files[template.name]
+            if templates.is_template(template.name):
+                content = edit(template, templates.as_upgraded(content, revision))
+            files[path] = content
+        if b"APIVersions" in self.traits.code:
+            apis = [*apis, *(f"{api_version}/{kind}" for api_version, kind in built_in_kinds())]
+            flags.append(f"--api-versions={','.join(apis)}")
+        if spec.include_crds:
+            flags.append("--include-crds")
+        # An upgrade's `lookup` would find what the first install made. Here it finds nothing, as at that install.
+        if spec.upgraded and not self.traits.looks_up:
+            flags.append("--is-upgrade")
+        name, namespace = (_as_name(word, turn) for word in (spec.release, spec.namespace or "default"))
+        flags += [f"--kube-version={self._kubernetes_version}.0", f"--namespace={namespace}"]
+        return self._program.template(files, [*flags, "--", name, "./chart"], attempt)
+
+    def pieces(self, output: Output) -> list[Piece]:
+        parts = re.split(r"(?m)^---\r?\n# Source: (.*?)\r?\n", output.text)
+        return [Piece(self.template_named(label), text) for label, text in zip(parts[1::2], parts[2::2], strict=True)]
+
+
+def _unedited(template: Template, content: bytes) -> bytes:
+    return content
+
+
+def _nowhere(path: object) -> NoReturn:
+    raise AssertionError("a trial's values have no place")
+
+
+def _as_name(word: str, turn: int) -> str:
+    """A stand-in within a name may hold no dot."""
+    return values.filled(word, turn).replace(values.STAND_INS[turn], values.STAND_INS[turn].replace(".", "-"))
+
+
+def _scratch_paths(chart: StagedChart, folder: str, names: tuple[str, ...]) -> Iterator[tuple[str, Template]]:
+    """helm would fetch what a schema refers to, so schemas are left out and checked apart."""
+    yield from (
+        (f"{folder}/{name}", Template(names, chart, name)) for name in chart.files if name != "values.schema.json"
+    )
+    # A chart that has several aliases lies in `charts/` once.
+    distinct = {subchart.name: (name, subchart) for name, subchart in chart.subcharts.items()}
+    for position, (name, subchart) in enumerate(distinct.values()):
+        yield from _scratch_paths(subchart, f"{folder}/charts/sub{position}", (*names, name))

@@ -1,0 +1,114 @@
+"""Renders one release, or says why it fails or cannot be checked."""
+
+from collections.abc import Callable
+
+from applylint.errors import UnreadableError
+from applylint.files.tree import Tree, join
+from applylint.paths import same
+from applylint.render.helm import cache, failures
+from applylint.render.helm.manifests import objects_of, secret_values
+from applylint.render.helm.places import Places, place_of
+from applylint.render.helm.program import HelmError, find_helm
+from applylint.render.helm.release import Release
+from applylint.render.helm.review import Review, hide_secret_values
+from applylint.render.helm.staging import StagedChart, Stager, chart_file, yaml_map
+from applylint.render.helm.templates import prints_applications
+from applylint.render.helm.values import Layer, file_layer
+from applylint.render.interface import HelmSettings, RenderContext, Rendered, RenderFailure
+from applylint.specs.charts import Chart
+from applylint.unknown import holds_unknown
+from applylint.wording import listing
+
+DECLARE = "declare the deploy in .applylint.yaml, with `set` for what the chart needs"
+
+
+class UncheckedError(Exception):
+    """Why nothing can be said of a chart, and what would change that."""
+
+    def __init__(self, reason: str, help: str) -> None:
+        super().__init__(reason)
+        self.reason, self.help = reason, help
+
+
+def render_release(spec: Chart, context: RenderContext) -> Rendered:
+    """Raises UncheckedError."""
+    settings = context.helm
+    if settings.environment is None:
+        raise UncheckedError("helm is switched off", "run without `--no-helm` and `helm: false`")
+    try:
+        chart = _staged(spec, context.tree, settings)
+        if (program := find_helm(settings.environment, settings.root)) is None:
+            raise UncheckedError("helm is not on PATH", "install Helm 3 or 4: https://helm.sh/docs/intro/install/")
+        chart, new_defaults = _with_reused_defaults(spec, chart, context)
+        release = Release(spec, chart, context.tree, program, settings.kubernetes_version)
+        if settings.on_missing and not prints_applications(chart.files.values()):
+            return Rendered(incomplete=True)
+        return _rendered(release, new_defaults, settings.base_tree)
+    except UnreadableError as error:
+        raise UncheckedError(str(error), "keep all of the chart inside the repository, as plain files") from None
+    except HelmError as error:
+        if not error.is_limit:
+            raise UncheckedError(str(error), "make sure that `helm template` runs here") from None
+        failure = RenderFailure(str(error), place_of(spec, context.tree), is_limit=True)
+        return Rendered(render_failures=[failure], incomplete=True)
+
+
+def _staged(spec: Chart, tree: Tree, settings: HelmSettings) -> StagedChart:
+    if holds_unknown(spec.source):
+        raise UncheckedError("only the pipeline knows which chart or version it is", DECLARE)
+    folder = cache.cache_folder(settings.environment or {}, settings.root, "charts")
+    stager = Stager(tree, lambda remote: cache.read(folder, cache.key_of(remote)) if folder else None)
+    if isinstance(spec.source, str) and not tree.is_file(spec.source) and not tree.is_file(chart_file(spec.source)):
+        raise UncheckedError("the repository has no such chart", DECLARE)
+    chart = stager.chart(spec.source)
+    if lost := [remote.name for remote in stager.missing if remote.repository[:5] in ("", "file:")]:
+        raise UncheckedError(f"the repository lacks its dependency {listing(lost)}", "put that in its `charts/` folder")
+    if settings.on_missing:
+        for remote in stager.missing:
+            settings.on_missing(remote)
+    if chart is None or stager.missing:
+        subject = f"its dependency {listing(map(str, stager.missing))}" if chart else "it"
+        raise UncheckedError(f"{subject} has not been fetched", "run `applylint fetch`")
+    return chart
+
+
+def _rendered(release: Release, new_defaults: Layer | None, base_tree: Callable[[], Tree | None]) -> Rendered:
+    spec, error = release.spec, release.first.error
+    pieces = release.pieces(release.first)
+    places = Places(release, pieces, base_tree)
+    if error:
+        _require_certain_failure(release, error, has_new_defaults=new_defaults is not None)
+        failure = failures.failure_of(release, places, error)._replace(reuses_values=new_defaults is not None)
+        return Rendered(render_failures=[failure], incomplete=True)
+    items, broken, incomplete = objects_of(release, pieces, places)
+    hide_secret_values(release, secret_values(items))
+    if spec.missing_values:
+        return Rendered(items, incomplete=True, lacks_values=True)
+    if refusal := failures.schema_failure(release, places):
+        return Rendered(render_failures=[refusal], incomplete=True)
+    return Rendered(
+        items, broken=broken, incomplete=incomplete or bool(broken), reviews=[Review(release, new_defaults)]
+    )
+
+
+def _require_certain_failure(release: Release, error: str, *, has_new_defaults: bool) -> None:
+    if release.spec.reuses_values and not has_new_defaults and "parse error at" not in error:
+        raise UncheckedError("it does not render without the values that the release has now", DECLARE)
+    if release.spec.missing_values:
+        raise UncheckedError(f"it does not render without {release.spec.missing_values}", DECLARE)
+    if failures.rests_on_cluster(release, error):
+        raise UncheckedError("it does not render without what `lookup` finds in the cluster", DECLARE)
+    if release.has_unknowns and failures.may_rest_on_stand_in(release, error):
+        raise UncheckedError("it does not render without a value that only the pipeline knows", DECLARE)
+
+
+def _with_reused_defaults(spec: Chart, chart: StagedChart, context: RenderContext) -> tuple[StagedChart, Layer | None]:
+    """Under `--reuse-values`, the chart with the base's defaults, and its own defaults if they differ."""
+    base: Tree | None = context.helm.base_tree() if spec.reuses_values and spec.folder else None
+    path = join(spec.folder, "values.yaml") or ""
+    if base is None or not base.is_file(path) or not context.tree.is_file(path):
+        return chart, None
+    if same(yaml_map(base.read(path)), yaml_map(context.tree.read(path))):
+        return chart, None
+    reused = chart._replace(files=chart.files | {"values.yaml": base.read(path)})
+    return reused, file_layer(context.tree.source(path), is_default=True)

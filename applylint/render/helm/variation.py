@@ -1,0 +1,54 @@
+"""Marks as unknown whatever differs between two renders of one release."""
+
+import os
+import re
+
+from applylint.paths import Json, Path, same
+from applylint.render.helm.values import STAND_INS
+from applylint.unknown import Rewrite, Unknown
+
+_BLANK = "${?}"
+
+
+def compared(first: Json, second: Json, rewrites: list[Rewrite], path: Path = ()) -> Json:
+    """The first version, with Unknown for each scalar that differs. A field that comes or goes joins `rewrites`."""
+    if same(first, second):
+        return first
+    if isinstance(first, dict) and isinstance(second, dict):
+        rewrites += [_rewrite_of((*path, name)) for name in sorted(first.keys() ^ second.keys())]
+        return {
+            name: compared(value, second[name], rewrites, (*path, name)) if name in second else value
+            for name, value in first.items()
+        }
+    if isinstance(first, list) and isinstance(second, list) and len(first) == len(second):
+        pairs = enumerate(zip(first, second, strict=True))
+        return [compared(one, other, rewrites, (*path, position)) for position, (one, other) in pairs]
+    if isinstance(first, dict | list):
+        rewrites.append(_rewrite_of(path))
+        return first
+    return Unknown(_with_blanks(str(first), str(second)))
+
+
+def _rewrite_of(path: Path) -> Rewrite:
+    return Rewrite(keys=tuple(step for step in path if isinstance(step, str)))
+
+
+def _with_blanks(first: str, second: str) -> str:
+    """The text that both have, as `web:${?}`. It must come out the same at both commits, whatever was drawn."""
+    for stand_in, other in (STAND_INS, tuple(word.replace(".", "-") for word in STAND_INS)):
+        if stand_in in first and first.replace(stand_in, other) == second:
+            return first.replace(stand_in, _BLANK)
+    # Two random words may start alike by chance, so only whole words count.
+    start = re.match(r"(?s)(?:.*[-:. ])?", os.path.commonprefix([first, second]))  # noqa: RUF071
+    return (start[0] if start else "") + _BLANK
+
+
+def differing_paths(first: Json, second: Json) -> list[Path]:
+    """The keys of a Secret whose values differ."""
+    return [
+        (section, name)
+        for section in ("data", "stringData")
+        if isinstance(first.get(section), dict) and isinstance(second.get(section), dict)
+        for name, value in first[section].items()
+        if second[section].get(name) != value
+    ]

@@ -1,0 +1,35 @@
+"""The parts that a run could not check, among those that its paths ask for."""
+
+from applylint.plan import unchecked
+from applylint.plan.planner import Planner
+from applylint.run.scope import Scope
+from applylint.specs.deploys import Unchecked
+from applylint.views.deploy import Deploy, writes_of
+from applylint.views.unchecked import UncheckedPart
+
+
+def unchecked_parts(planner: Planner, deploys: list[Deploy], scope: Scope) -> list[UncheckedPart]:
+    repository = planner.repository
+    by_deploy = {deploy.name: list(unchecked.within(writes_of(deploy), repository)) for deploy in deploys}
+    parts = [part for found in by_deploy.values() for part in found]
+    parts += [] if scope.deploys else unchecked.outside_deploys(repository)
+    parts = [part for part in parts if any(map(scope.covers, (part.location.path, *part.inputs)))]
+    base = planner.base if parts and planner.compares_commits else None
+    old = _old_parts(base, [name for name, found in by_deploy.items() if found]) if base else []
+    old_parts = {(part.reason, part.content) for part in old}
+
+    described: dict[object, UncheckedPart] = {}
+    for part in parts:
+        edit = unchecked.edited_at(part, old_parts, repository.tree, base.repository.tree) if base else None
+        # Several deploys may reach one part, and the change may edit it in only one of them.
+        if edit or (part.location, part.reason) not in described:
+            described[part.location, part.reason] = UncheckedPart(part.location, part.reason, part.help, edit)
+    return sorted(described.values(), key=lambda part: (part.location.path, part.location.start, part.reason))
+
+
+def _old_parts(base: Planner, names: list[str]) -> list[Unchecked]:
+    deploys = (base.catalog.deploy(name) for name in names if name in base.repository.deploys)
+    return [
+        *unchecked.outside_deploys(base.repository),
+        *(part for deploy in deploys for part in unchecked.within(deploy, base.repository)),
+    ]

@@ -1,0 +1,79 @@
+"""A Helm chart as an input, with its values."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple, TypeAlias
+
+from applylint.paths import Object, Path
+from applylint.source import Location
+from applylint.unknown import Rewrite
+
+# In the order in which Helm applies them, after all files and whatever their place on the command line.
+SetFlag: TypeAlias = Literal["set-json", "set", "set-string", "set-literal"]
+
+
+class ValuesFile(NamedTuple):
+    """`-f PATH`, from the repository's root."""
+
+    path: str
+    # What `envsubst`, `sed` or the like changes in it first.
+    rewrites: tuple[Rewrite, ...] = ()
+
+
+class InlineValues(NamedTuple):
+    """Values that stand in another object, such as an Application's `valuesObject`."""
+
+    data: Object
+    locate: Callable[[Path], Location]
+
+
+class SetValue(NamedTuple):
+    """`--set a.b=c` and its like. The assignment is Unknown where only the pipeline knows part of it."""
+
+    flag: SetFlag
+    assignment: str
+    location: Location
+
+
+Values: TypeAlias = ValuesFile | InlineValues | SetValue
+
+
+class Remote(NamedTuple):
+    """A chart in a chart repository or a registry."""
+
+    # `https://…`, `oci://…`, or `@name` for a repository that only the user's helm knows.
+    repository: str
+    # Empty where `repository` is the address of the archive itself.
+    name: str
+    # It may be a range. Empty for the latest.
+    version: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name or self.repository.rpartition('/')[2]} {self.version}".strip()
+
+
+class Chart(NamedTuple):
+    # A folder or an archive in this repository, or a remote chart. A path is Unknown where it could not be followed.
+    source: str | Remote
+    # Either may be Unknown.
+    release: str
+    namespace: str = ""
+    values: tuple[Values, ...] = ()
+    # The values that could not be followed, as in "`secrets.yaml`". Any field may then differ.
+    missing_values: str = ""
+    # `helm upgrade` renders it, so that `lookup` sees the cluster and `crds/` is only installed. False for
+    # `helm template`, and for a tool that runs that.
+    upgraded: bool = True
+    include_crds: bool = True
+    # A HelmRelease can have `crds/` upgraded too.
+    upgrades_crds: bool = False
+    # `--reuse-values` keeps the deployed chart's defaults in place of this one's.
+    reuses_values: bool = False
+    # The command or object that names it.
+    location: Location | None = None
+    # Where a remote chart's version is given.
+    version_location: Location | None = None
+
+    @property
+    def folder(self) -> str:
+        """Its path in this repository. Empty for a remote chart."""
+        return self.source if isinstance(self.source, str) else ""

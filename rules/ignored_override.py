@@ -1,0 +1,69 @@
+"""A value that is set for a chart has no effect.
+
+Helm says nothing of a key that no template reads, so a misspelt one leaves the default in place. `default` takes
+`false` and `0` for unset. And `--reuse-values` keeps the deployed chart's defaults, so an edit to `values.yaml` never
+arrives.
+
+## Bad
+
+```yaml
+# chart/templates/settings.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings}
+data: {endpoint: {{ .Values.endpoint | default "sandbox" }}}
+```
+
+```sh
+# deploy.sh
+helm upgrade --install shop ./chart --set endPoint=live
+```
+
+## Good
+
+```sh
+# deploy.sh
+helm upgrade --install shop ./chart --set endpoint=live
+```
+
+## Remedy
+
+Correct or delete the key. Put a default into `values.yaml` and not into the template. In place of `--reuse-values`,
+upgrade with `--reset-then-reuse-values`.
+"""
+
+from collections.abc import Iterator
+
+from applylint.api import Assumption, Deploy, Finding, Severity, deploy_rule
+
+
+@deploy_rule(severity=Severity.WARNING, local=True)
+def ignored_override(deploy: Deploy) -> Iterator[Finding]:
+    for command in deploy.commands:
+        for value in command.ignored_values:
+            severity = None
+            if value.why == "default":
+                outcome = f"the template's `default` takes it for unset, and prints `{value.instead}`"
+                help = "move the default from the template into the chart's values.yaml"
+            elif value.why == "reused":
+                outcome = "`--reuse-values` keeps the deployed chart's default"
+                help = "upgrade with `--reset-then-reuse-values`, which keeps only what was set by hand"
+            elif value.instead:
+                outcome, help = "no template reads it", f"did you mean `{value.instead}`?"
+            else:
+                # One file often serves several charts, and a key that is like none of this one's may be another's.
+                outcome, help, severity = (
+                    "no template reads it",
+                    "delete it, unless another chart needs it",
+                    Severity.NOTE,
+                )
+            yield Finding(
+                f"`{value.key}` has no effect: {outcome}",
+                at=value.location,
+                related=command.related,
+                help=help,
+                severity=severity,
+                of_change=value.why == "reused",
+                assumes=[Assumption.COMMAND] if value.why == "unread" else [],
+                command=command,
+            )
