@@ -39,7 +39,9 @@ def default_layers(chart: StagedChart, tree: Tree) -> list[Layer]:
     """The subcharts' own values first, since each chart's values override those of the charts below it."""
     layers = []
     for names, inner in chart.walk():
-        if source := inner.source(tree, "values.yaml"):
+        source = inner.source(tree, "values.yaml")
+        # Under `--reuse-values` the chart has the base's file in place of its own.
+        if source and tree.read(source.path) == inner.files["values.yaml"]:
             layers.append(file_layer(source, names, is_default=True))
         else:
             layers.append(Layer(put({}, names, yaml_map(inner.files.get("values.yaml", b""))), None, is_default=True))
