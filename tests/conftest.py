@@ -22,6 +22,9 @@ FOREIGN = ("GITHUB_", "CI_", "GIT_", "PRE_COMMIT", "CHANGE_", "BRANCH_NAME", "NO
 ENV = {name: value for name, value in os.environ.items() if not name.startswith((*FOREIGN, "PYTHONDONTWRITEBYTECODE"))}
 ENV |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "KUBECONFIG": os.devnull}
 ENV |= {f"GIT_{role}_{part}": "test@example.com" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
+# Renders and charts must neither come from the user's cache nor stay in it.
+CACHE = tempfile.TemporaryDirectory(prefix="applylint-tests-")
+ENV |= {"XDG_CACHE_HOME": CACHE.name}
 APPLYLINT = [sys.executable, "-m", "applylint"]
 
 
@@ -138,6 +141,20 @@ class Project:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")
+
+
+class HelmProject(Project):
+    """A scratch repository whose commands find the real helm."""
+
+    def run(self, *words, env=None, **options):
+        return super().run(
+            *words, env={"PATH": os.environ["KUBE_BIN"] + os.pathsep + ENV["PATH"]} | (env or {}), **options
+        )
+
+
+@pytest.fixture
+def helm_project(tmp_path):
+    return HelmProject(tmp_path / "project")
 
 
 @pytest.fixture(scope="module")

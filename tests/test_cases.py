@@ -10,6 +10,7 @@ from tools.fidelity import difference
 from tools.record import CASES, replay
 
 SPECS = {path.parent.name: tomllib.loads(path.read_text()) for path in sorted(CASES.glob("*/case.toml"))}
+CHARTS = {path.parent.name: tomllib.loads(path.read_text()) for path in sorted(CASES.glob("helm/*/case.toml"))}
 # Only a case with a proof has been replayed on a server, and has a snapshot.yaml and an after.yaml.
 PROVED = {name: spec for name, spec in SPECS.items() if "proof" in spec}
 SEVERITIES = ["note", "warning", "error"]
@@ -17,6 +18,16 @@ LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 # Rules that judge comments, which no server sees.
 NOT_ABOUT_THE_CLUSTER = {"invalid-suppression", "unused-suppression"}
+
+# The rules whose safe twins are charts.
+CHART_TWINS = {
+    "claims-abandoned": "keep-deployed-first-safe",
+    "crd-not-upgraded": "crds-applied-first-safe",
+    "ignored-override": "values-read-indirectly-safe",
+    "regenerated-secret": "lookup-guard-safe",
+    "render-failed": "required-value-from-ci-safe",
+    "unchecked-change": "unchecked-remote-chart-safe",
+}
 
 # Cases whose after.yaml no offline plan can give, and why.
 NOT_FOLLOWED = {
@@ -65,8 +76,17 @@ def deleted_names(plan):
 
 @pytest.mark.parametrize(("name", "level"), [(name, level) for name, spec in SPECS.items() for level in spec["with"]])
 def test_check_finds_the_hazard_and_nothing_else(name, level, project):
-    spec = SPECS[name]
-    flags = project.lay_out(CASES / name, level)
+    check_case(CASES / name, SPECS[name], level, project)
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(("name", "level"), [(name, level) for name, spec in CHARTS.items() for level in spec["with"]])
+def test_check_finds_the_hazard_in_a_chart(name, level, helm_project):
+    check_case(CASES / "helm" / name, CHARTS[name], level, helm_project)
+
+
+def check_case(case, spec, level, project):
+    name, flags = case.name, project.lay_out(case, level)
     run = project.run("check", ".", "--format", "json", *flags)
     assert run.returncode in (0, 1), run.stderr
     findings = json.loads(run.stdout)["findings"]
@@ -97,9 +117,10 @@ def rules(tmp_path_factory):
 
 
 def test_every_rule_has_a_hazard_and_a_safe_twin(rules):
-    assert {rule for spec in SPECS.values() for rule in expected_rules(spec)} == rules
+    assert {rule for spec in (SPECS | CHARTS).values() for rule in expected_rules(spec)} >= rules
     twins = [name for name, spec in SPECS.items() if spec.get("rule") == "none"]
-    assert [rule for rule in rules if not any(twin.startswith(f"{rule}-") for twin in twins)] == []
+    assert {rule for rule in rules if not any(twin.startswith(f"{rule}-") for twin in twins)} == CHART_TWINS.keys()
+    assert {CHARTS[twin]["rule"] for twin in CHART_TWINS.values()} == {"none"}
 
 
 def identity(data, namespace):

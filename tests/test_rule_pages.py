@@ -9,6 +9,14 @@ from applylint.engine.plugins import BUILT_IN, find_rules
 
 RULES = {name: rule for name, rule in find_rules([]).items() if rule.check.__module__.startswith(BUILT_IN)}
 DEFAULT_DEPLOY = "kubectl apply -f k8s/\n"
+CHART = {"chart/Chart.yaml": "apiVersion: v2\nname: shop\nversion: 0.1.0\n"}
+WITH_CHART = {name for name, rule in RULES.items() if "\n# chart/" in rule.page}
+EXAMPLES = [pytest.param(name, marks=pytest.mark.real if name in WITH_CHART else ()) for name in RULES]
+
+
+@pytest.fixture
+def project(name, project, helm_project):
+    return helm_project.write(CHART) if name in WITH_CHART else project
 
 
 def blocks_under(heading, page):
@@ -56,13 +64,13 @@ def findings_of(project, *sections):
     return [(finding["rule"], finding["severity"]) for finding in found]
 
 
-@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize("name", EXAMPLES)
 def test_the_bad_example_gives_the_rule(project, name):
     found = findings_of(project, blocks_under("Bad", RULES[name].page))
     assert name in [rule for rule, _ in found]
 
 
-@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize("name", EXAMPLES)
 def test_the_good_example_is_quiet(project, name):
     page = RULES[name].page
     found = findings_of(project, blocks_under("Bad", page), blocks_under("Good", page))

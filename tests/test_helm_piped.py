@@ -37,8 +37,3 @@ def test_the_previous_render_tells_which_upgrade_will_be_refused(live):
     assert "field is immutable" in live.shell("helm upgrade shop chart --set app=store", succeeds=False)
     assert rules("tag=two") == []
     live.shell("helm upgrade shop chart --set tag=two")
-
-
-def test_a_chart_in_the_repository_is_skipped_with_the_pipe_that_checks_it(live):
-    run = live.run("check")
-    assert run.returncode == 0 and "helm template" in run.stdout and "| applylint check -" in run.stdout

@@ -1,0 +1,136 @@
+"""Every route to a chart, with the real helm: the values arrive, and a changed selector is stopped at its cause."""
+
+import pytest
+from conftest import deployment
+
+pytestmark = pytest.mark.real
+
+CHART = {
+    "chart/Chart.yaml": "apiVersion: v2\nname: shop\nversion: 0.1.0\n",
+    "chart/values.yaml": "app: web\ntag: one\nsize: 1\n",
+    "chart/templates/web.yaml": deployment(image="example.com/web:{{ .Values.tag }}", replicas="{{ .Values.size }}")
+    .replace("app: web", "app: {{ .Values.app }}")
+    .replace("  name: web\nspec", "  name: {{ .Release.Name }}\nspec"),
+}
+UPGRADE = "helm upgrade --install shop ./chart"
+
+
+def application(source, name="shop"):
+    return (
+        f"apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}}}\n"
+        f"spec:\n  destination: {{namespace: prod}}\n{source}"
+    )
+
+
+def release(rest):
+    return (
+        "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: shop}\nspec:\n"
+        f"  chart: {{spec: {{chart: ./chart, sourceRef: {{kind: GitRepository, name: flux-system}}}}}}\n{rest}"
+    )
+
+
+# `APP` stands for the value that is edited, and must be in the file that the finding points at.
+ROUTES = {
+    "a values file": {"deploy.sh": f"{UPGRADE} -f env/prod.yaml\n", "env/prod.yaml": "app: APP\n"},
+    "--set": {"deploy.sh": f'{UPGRADE} --set app=APP,tag="$SHA"\n'},
+    "a heredoc": {"deploy.sh": f"{UPGRADE} -f - <<EOF\napp: APP\ntag: $SHA\nEOF\n"},
+    "envsubst": {"deploy.sh": f"envsubst < v.yaml | {UPGRADE} -f -\n", "v.yaml": "app: APP\ntag: ${SHA}\nsize: $N\n"},
+    "a pipe": {"deploy.sh": "helm template shop chart --set app=APP | kubectl apply -f -\n"},
+    "make": {"Makefile": f"deploy:\n\t{UPGRADE} -f v.yaml\n", "v.yaml": "app: APP\n"},
+    "a workflow": {
+        ".github/workflows/cd.yml": f"on: push\njobs:\n  cd:\n    steps:\n      - run: {UPGRADE} -f v.yaml\n",
+        "v.yaml": "app: APP\n",
+    },
+    "helmfile": {
+        "helmfile.yaml.gotmpl": "environments:\n  prod: {}\n---\nreleases:\n  - name: shop\n    chart: ./chart\n"
+        '    values:\n      - env/{{ .Environment.Name }}.yaml\n      - tag: {{ env "SHA" }}\n',
+        "env/prod.yaml": "app: APP\n",
+    },
+    "valuesObject": {"app.yaml": application("  source: {path: chart, helm: {valuesObject: {app: APP}}}\n")},
+    "values": {"app.yaml": application("  source:\n    path: chart\n    helm:\n      values: |\n        app: APP\n")},
+    "parameters": {"app.yaml": application("  source: {path: chart, helm: {parameters: [{name: app, value: APP}]}}\n")},
+    "$values": {
+        "app.yaml": application("  sources:\n  - {path: chart, helm: {valueFiles: [$v/env/a.yaml]}}\n  - {ref: v}\n"),
+        "env/a.yaml": "app: APP\n",
+    },
+    ".argocd-source": {
+        "app.yaml": application("  source: {path: chart}\n"),
+        "chart/.argocd-source-shop.yaml": "helm:\n  parameters:\n  - {name: app, value: APP}\n",
+    },
+    "a HelmRelease": {"release.yaml": release("  values: {app: APP}\n")},
+    "valuesFrom": {
+        "k8s/release.yaml": release("  valuesFrom: [{kind: ConfigMap, name: shop}]\n"),
+        "k8s/values.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: shop}\n"
+        "data:\n  values.yaml: |\n    app: APP\n",
+    },
+    "generated valuesFrom": {
+        "k8s/release.yaml": release("  valuesFrom: [{kind: ConfigMap, name: shop}]\n"),
+        "k8s/kustomization.yaml": "resources: [release.yaml]\nconfigMapGenerator:\n"
+        "- {name: shop, files: [values.yaml], options: {disableNameSuffixHash: true}}\n",
+        "k8s/values.yaml": "app: APP\n",
+    },
+    "helmCharts": {
+        "kustomization.yaml": "helmGlobals: {chartHome: .}\nhelmCharts:\n"
+        "- {name: chart, releaseName: shop, valuesInline: {app: APP}}\n"
+    },
+    "declared": {
+        ".applylint.yaml": "deploys:\n- {name: shop, chart: chart, values: [v.yaml]}\n",
+        "v.yaml": "app: APP\n",
+    },
+    "guessed": {"chart/values-prod.yaml": "app: APP\n"},
+    "an app of apps": {
+        "apps/Chart.yaml": "apiVersion: v2\nname: apps\nversion: 0.1.0\n",
+        "apps/values.yaml": "label: APP\n",
+        "apps/templates/shop.yaml": application(
+            "  source:\n    path: chart\n    helm:\n      valuesObject:\n        app: {{ .Values.label }}\n"
+        ),
+    },
+}
+
+
+def with_app(files, app):
+    return {path: content.replace("APP", app) for path, content in files.items()}
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_changed_selector_is_stopped_at_its_value(helm_project, route):
+    files = ROUTES[route]
+    helm_project.commit(CHART | with_app(files, "old"))
+    assert helm_project.findings() == []
+    helm_project.write(with_app(files, "new"))
+    result = helm_project.json("check")
+    (edited,) = (path for path, content in files.items() if "APP" in content)
+    found = [(finding["severity"], finding["rule"], finding["path"]) for finding in result["findings"]]
+    assert [finding for finding in found if finding[0] != "note"] == [("error", "immutable-field", edited)]
+    assert result["unchecked"] == []
+
+
+def test_a_post_renderer_patches_the_release(helm_project):
+    patch = "{target: {kind: Deployment}, patch: '[{op: replace, path: /spec/replicas, value: 7}]'}"
+    helm_project.write(CHART | {"release.yaml": release(f"  postRenderers: [{{kustomize: {{patches: [{patch}]}}}}]\n")})
+    (web,) = (change for change in helm_project.json("plan")["objects"] if change["kind"] == "Deployment")
+    assert (web["manifest"]["spec"]["replicas"], web["path"]) == (7, "chart/templates/web.yaml")
+
+
+def test_each_environment_is_a_deploy_and_the_script_names_them_all(helm_project):
+    values = {"env/prod.yaml": "size: 3\n", "env/dev.yaml": "size: 1\n"}
+    helm_project.write(CHART | values | {"deploy.sh": f"{UPGRADE} -f env/$1.yaml\n"})
+    plan = helm_project.json("plan", "--deploy", "deploy.sh")
+    sizes = {change["deploy"]: change["manifest"]["spec"]["replicas"] for change in plan["objects"]}
+    assert sizes == {"deploy.sh[dev]": 1, "deploy.sh[prod]": 3}
+
+
+def test_values_that_are_out_of_sight_are_said_and_lower_an_error(helm_project):
+    helm_project.commit(CHART | {"deploy.sh": f"{UPGRADE} -f /secrets/values.yaml\n"})
+    helm_project.write({"chart/values.yaml": "app: store\ntag: one\nsize: 1\n"})
+    assert helm_project.findings() == ["warning immutable-field chart/values.yaml:1"]
+    (part,) = helm_project.json("check")["unchecked"]
+    assert "without `values.yaml`" in part["reason"]
+
+
+def test_an_uninstall_before_the_install_deletes_the_claim(helm_project):
+    claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data}\n"
+    claim += "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}\n"
+    script = "helm uninstall shop\nhelm install shop ./chart\n"
+    helm_project.write(CHART | {"chart/templates/claim.yaml": claim, "deploy.sh": script})
+    assert helm_project.findings() == ["warning force-recreate deploy.sh:1"]

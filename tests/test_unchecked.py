@@ -1,0 +1,48 @@
+"""What could not be read is said, and an edit of it is a warning. None of this needs helm."""
+
+import pytest
+from conftest import deployment
+
+CHART = {
+    "chart/Chart.yaml": "apiVersion: v2\nname: shop\nversion: 0.1.0\n",
+    "chart/values.yaml": "size: 1\ntag: OLD\n",
+    "chart/templates/web.yaml": deployment(replicas="{{ .Values.size }}"),
+}
+# Each has `OLD` on the line that is given.
+PARTS = {
+    "a chart": (CHART | {"deploy.sh": "helm upgrade shop ./chart\n"}, "chart/values.yaml:2"),
+    "a guessed chart": (CHART, "chart/values.yaml:2"),
+    "a remote chart": ({"deploy.sh": "helm upgrade db oci://example.com/db --version OLD\n"}, "deploy.sh:1"),
+    "a URL": ({"deploy.sh": "kubectl apply -f https://example.com/OLD.yaml\n"}, "deploy.sh:1"),
+    "a remote base": (
+        {"k8s/kustomization.yaml": "resources:\n- https://example.com/OLD\n"},
+        "k8s/kustomization.yaml:2",
+    ),
+    "a template": ({"web.yaml.j2": "{% if a %}\napiVersion: v1\nkind: OLD\n{% endif %}\n"}, "web.yaml.j2:3"),
+}
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_only_an_edit_of_it_is_a_warning(project, part):
+    files, place = PARTS[part]
+    project.commit(files)
+    project.write({"k8s-plain/web.yaml": deployment("other")})
+    assert project.findings("--no-helm") == []
+    for command in ("check", "plan", "deploys"):
+        (unchecked,) = project.json(command, "--no-helm")["unchecked"]
+        assert unchecked.keys() == {"path", "line", "reason", "help"}
+    project.write({path: content.replace("OLD", "NEW") for path, content in files.items()})
+    assert project.findings("--no-helm") == [f"warning unchecked-change {place}"]
+    assert project.findings("--no-helm", "--hook", "--new-from", "HEAD") == [f"warning unchecked-change {place}"]
+
+
+def test_a_run_that_checked_nothing_does_not_read_as_a_pass(project):
+    project.write(CHART | {".applylint.yaml": "helm: false\n"})
+    run = project.run("check")
+    assert run.returncode == 0 and run.stdout.startswith("Nothing was checked.")
+    assert "Not checked: 1 part of a deploy" in run.stdout
+
+
+def test_without_helm_the_run_says_how_to_get_it(project, tmp_path):
+    project.write(CHART)
+    assert "install Helm" in project.run("check", env={"PATH": str(tmp_path)}).stdout
