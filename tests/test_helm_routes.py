@@ -134,3 +134,13 @@ def test_an_uninstall_before_the_install_deletes_the_claim(helm_project):
     script = "helm uninstall shop\nhelm install shop ./chart\n"
     helm_project.write(CHART | {"chart/templates/claim.yaml": claim, "deploy.sh": script})
     assert helm_project.findings() == ["warning force-recreate deploy.sh:1"]
+
+
+def test_objects_of_a_release_with_an_unknown_name_stay_apart(helm_project):
+    settings = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}-NAME\n"
+    settings += "data:\n  NAME: {{ randAlpha 9 }}\n"
+    templates = {f"chart/templates/{name}.yaml": settings.replace("NAME", name) for name in ("one", "two")}
+    helm_project.commit(CHART | templates | {"deploy.sh": "helm upgrade --install shop-$BRANCH ./chart\n"})
+    names = {change["name"] for change in helm_project.json("plan")["objects"]}
+    assert names == {"shop-${?}", "shop-${?}-one", "shop-${?}-two"}
+    assert helm_project.findings() == []

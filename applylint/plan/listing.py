@@ -131,6 +131,14 @@ class DeployWrites:
     def _add(self, step: StepWrites, item: Item, policy: Policy, *, named: bool) -> None:
         write = self.new_write(step, item, policy, named=named)
         identity = write.identity
+        if (
+            policy.release
+            and write.earlier
+            and write.earlier.policy.outside_release
+            and write.earlier.policy.only_if_absent
+        ):
+            # Another chart's `crds/` has it too. That makes it only where this release has not made it first.
+            write = self.new_write(step, item, policy._replace(adopts=True), named=named)
         if policy.verb == "delete" and (identity.kind == "Namespace" or _is_unnamed(identity)):
             self._sweeps.append(write)
         if named and not identity.name:

@@ -97,7 +97,9 @@ def _narrowed(context: Context, rules: list[Rule], old: Repository) -> Narrowed 
     work = context.versions.work
     # Whether a snapshot may be used depends on every deploy that claims its objects.
     uses_snapshots = context.options.snapshots or any(deploy.snapshots for deploy in work.deploys.values())
-    if len(work.index.yaml_files) <= NARROW_FROM or uses_snapshots or not all(rule.local for rule in rules):
+    # One render of a chart costs as much as reading a hundred files.
+    is_large = len(work.index.yaml_files) > NARROW_FROM or any(deploy.has_chart for deploy in work.deploys.values())
+    if not is_large or uses_snapshots or not all(rule.local for rule in rules):
         return None
     return narrow(work, old, context.versions.base)
 

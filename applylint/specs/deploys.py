@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from applylint.source import Location
+from applylint.specs.charts import Chart
 from applylint.specs.inputs import Input, Substituted, unnested
 from applylint.specs.policy import Patch, Policy
 from applylint.unknown import Rewrite
@@ -71,6 +72,10 @@ class DeploySpec(NamedTuple):
     def guessed(self) -> bool:
         """Whether its files are only assumed to be sent together, so that they may be alternatives."""
         return self.origin == "guessed"
+
+    @property
+    def has_chart(self) -> bool:
+        return any(isinstance(part, Chart) for step in self.steps for part in unnested(step.inputs))
 
 
 class Skipped(NamedTuple):

@@ -123,7 +123,7 @@ def _values(tree: Tree, folder: str, release: Object, document: Document, place:
             if isinstance(entry, dict):
                 yield InlineValues(entry, partial(_within, document, (*place, key, position)))
             else:
-                yield _file(tree, folder, entry)
+                yield from _file(tree, folder, entry)
     for key, flag in (("set", "set"), ("setString", "set-string")):
         for position, entry in enumerate(entries(release, key)):
             value = entry.get("value", _BLANK)
@@ -144,14 +144,17 @@ def _within(document: Document, place: Path, path: Path) -> Location:
     return document.at(*place, *path)
 
 
-def _file(tree: Tree, folder: str, written: Json) -> Values | str:
+def _file(tree: Tree, folder: str, written: Json) -> Iterator[Values | str]:
     path = None if is_unknown(written) else join(folder, str(written))
     if path is None:
-        return f"`{written}`"
-    if not path.endswith(".gotmpl") or not tree.first_bytes(path):
-        return ValuesFile(path)
-    source = tree.source(path)
-    match None if _has_control(source.text) else _read(source, _BLANK):
-        case [Document(data=dict()) as values]:
-            return InlineValues(marked(values.data, lambda value, _: _BLANK in value), partial(_within, values, ()))
-    return f"`{path}`"
+        yield f"`{written}`"
+    elif not path.endswith(".gotmpl") or not tree.first_bytes(path):
+        yield ValuesFile(path)
+    else:
+        match _read(source := tree.source(path), _BLANK):
+            case [Document(data=dict()) as values]:
+                yield InlineValues(marked(values.data, lambda value, _: _BLANK in value), partial(_within, values, ()))
+            case _:
+                yield f"`{path}`"
+        if _has_control(source.text):
+            yield f"what the templates of `{path}` add or leave out"

@@ -47,7 +47,7 @@ def objects_of(release: Release, pieces: list[Piece], places: Places) -> Objects
             index, seen[key] = seen[key], seen[key] + 1
             twin, other = (_nth(versions, key, index) for versions in (twins, redrawn))
             data, rewrites = manifest.data, list[Rewrite]()
-            for versions, version in ((twins, twin), (redrawn, other)):
+            for versions, version in ((redrawn, other), (twins, twin)):
                 if version is not None:
                     data = compared(data, version.data, rewrites)
                 elif versions is not None:

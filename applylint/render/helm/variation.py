@@ -5,14 +5,14 @@ import re
 
 from applylint.paths import Json, Path, same
 from applylint.render.helm.values import STAND_INS
-from applylint.unknown import Rewrite, Unknown
+from applylint.unknown import Rewrite, Unknown, is_unknown
 
 _BLANK = "${?}"
 
 
 def compared(first: Json, second: Json, rewrites: list[Rewrite], path: Path = ()) -> Json:
     """The first version, with Unknown for each scalar that differs. A field that comes or goes joins `rewrites`."""
-    if same(first, second):
+    if is_unknown(first) or same(first, second):
         return first
     if isinstance(first, dict) and isinstance(second, dict):
         rewrites += [_rewrite_of((*path, name)) for name in sorted(first.keys() ^ second.keys())]
@@ -35,9 +35,9 @@ def _rewrite_of(path: Path) -> Rewrite:
 
 def _with_blanks(first: str, second: str) -> str:
     """The text that both have, as `web:${?}`. It must come out the same at both commits, whatever was drawn."""
-    for stand_in, other in (STAND_INS, tuple(word.replace(".", "-") for word in STAND_INS)):
-        if stand_in in first and first.replace(stand_in, other) == second:
-            return first.replace(stand_in, _BLANK)
+    stand_in = STAND_INS[0].replace(".", "[.-]")
+    if re.search(stand_in, first) and not re.search(stand_in, second):
+        return re.sub(stand_in, _BLANK, first)
     # Two random words may start alike by chance, so only whole words count.
     start = re.match(r"(?s)(?:.*[-:. ])?", os.path.commonprefix([first, second]))  # noqa: RUF071
     return (start[0] if start else "") + _BLANK
