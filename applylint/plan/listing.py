@@ -98,7 +98,7 @@ class DeployWrites:
         earlier = None
         if identity.name and not self.spec.guessed:
             writes = (write for write in reversed(self.by_identity.get(identity, ())) if write.step_index <= step.index)
-            earlier = next((write for write in writes if write.step.runs_with(step.step)), None)
+            earlier = next((write for write in writes if _comes_before(write, step.step)), None)
         return Write(
             deploy=self.spec,
             step=step.step,
@@ -131,14 +131,6 @@ class DeployWrites:
     def _add(self, step: StepWrites, item: Item, policy: Policy, *, named: bool) -> None:
         write = self.new_write(step, item, policy, named=named)
         identity = write.identity
-        if (
-            policy.release
-            and write.earlier
-            and write.earlier.policy.outside_release
-            and write.earlier.policy.only_if_absent
-        ):
-            # Another chart's `crds/` has it too. That makes it only where this release has not made it first.
-            write = self.new_write(step, item, policy._replace(adopts=True), named=named)
         if policy.verb == "delete" and (identity.kind == "Namespace" or _is_unnamed(identity)):
             self._sweeps.append(write)
         if named and not identity.name:
@@ -200,6 +192,12 @@ def is_selected(policy: Policy, manifest: Manifest) -> bool | None:
     labels = mapping(manifest.abridged, "metadata", "labels")
     rests_on_unknown = any(holds_unknown(label) and str(label[0]) in policy.selector for label in labels.items())
     return None if rests_on_unknown else selects(policy.selector, labels)
+
+
+def _comes_before(write: Write, step: Step) -> bool:
+    """A chart's `crds/` makes a CRD only on a new cluster, so it says nothing of what another release meets."""
+    is_other_release = step.policy.release and not step.policy.is_same_release(write.policy)
+    return write.step.runs_with(step) and not (is_other_release and write.policy.outside_release)
 
 
 def _installed_once(policy: Policy) -> Policy:

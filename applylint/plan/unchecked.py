@@ -7,7 +7,9 @@ from applylint.discover.repository import Repository
 from applylint.files.tree import Tree
 from applylint.plan.listing import DeployWrites
 from applylint.source import Location, Source
+from applylint.specs.charts import Chart
 from applylint.specs.deploys import Skipped, Unchecked
+from applylint.specs.inputs import unnested
 
 _DECLARE = "declare what it deploys in .applylint.yaml"
 _PIPE = "pipe what it makes to `applylint check -`"
@@ -45,6 +47,16 @@ def within(deploy: DeployWrites, repository: Repository) -> Iterator[Unchecked]:
             reason = f"the chart that {write.name} installs is not rendered"
             content = json.dumps(write.manifest.data["spec"], sort_keys=True)
             yield Unchecked(write.manifest.at(), reason, f"render it with `helm template`, and {_PIPE}", (), content)
+
+
+def without_known_past(deploy: DeployWrites, base: DeployWrites) -> Iterator[Unchecked]:
+    """The releases that are rendered now and were not at the base, so that nothing shows what they change."""
+    unread = {old.step.policy.release: old.rendered.unchecked for old in base.steps if not old.rendered.items}
+    for step in deploy.steps:
+        for chart in unnested(step.step.inputs):
+            if isinstance(chart, Chart) and step.rendered.items and (parts := unread.get(step.step.policy.release)):
+                place = chart.version_location or chart.location or step.rendered.items[0].manifest.at()
+                yield Unchecked(place, f"at the base, {parts[0].reason}", parts[0].help)
 
 
 def _among(skipped: Iterable[Skipped], repository: Repository) -> Iterator[Unchecked]:

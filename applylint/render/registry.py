@@ -34,7 +34,7 @@ class Renderers:
 
     def __init__(self, tree: Tree, helm: HelmSettings) -> None:
         self.tree, self.helm = tree, helm
-        self.kustomize = Builder(tree, self._inflate)
+        self.kustomize = Builder(tree, self._inflate, lambda chart: self.reads([chart]))
         # Kept with their charts, so that no other chart gets the same id.
         self._charts: dict[int, tuple[Chart, Rendered]] = {}
 

@@ -12,6 +12,10 @@ def unchecked_parts(planner: Planner, deploys: list[Deploy], scope: Scope) -> li
     repository = planner.repository
     by_deploy = {deploy.name: list(unchecked.within(writes_of(deploy), repository)) for deploy in deploys}
     parts = [part for found in by_deploy.values() for part in found]
+    if planner.base and planner.compares_commits:
+        for deploy in map(writes_of, deploys):
+            if deploy.spec.has_chart and deploy.name in planner.base.repository.deploys:
+                parts += unchecked.without_known_past(deploy, planner.base.catalog.deploy(deploy.name))
     parts += [] if scope.deploys else unchecked.outside_deploys(repository)
     parts = [part for part in parts if any(map(scope.covers, (part.location.path, *part.inputs)))]
     base = planner.base if parts and planner.compares_commits else None

@@ -17,6 +17,9 @@ _PARAMETER = r"\{\{-?\s*\.?([^{}]*?)\s*-?\}\}"
 _NO_VALUE = "${?}"
 
 
+REAL_NAME = "realName"
+
+
 def applications_of(tree: Tree, application_set: Manifest) -> Iterator[Manifest]:
     assert application_set.document is not None
     origin = Written(application_set.document, (*application_set.prefix, "spec", "template"))
@@ -26,7 +29,9 @@ def applications_of(tree: Tree, application_set: Manifest) -> Iterator[Manifest]
     for row in islice(rows, limits.GENERATED_APPLICATIONS):
         for spec in _for_each_folder(tree, _filled(template.get("spec"), row)):
             folder = text(spec, "source", "path") or text(spec, "sources", 0, "path")
-            metadata = {"name": f"{application_set.name}[{folder}]"}
+            # The name is the deploy's, and must not depend on parameters. The real one is kept beside it.
+            real_name = _filled(text(template, "metadata", "name"), row)
+            metadata = {"name": f"{application_set.name}[{folder}]", REAL_NAME: real_name}
             data = {"apiVersion": application_set.api_version, "kind": "Application", "spec": spec}
             yield Manifest(data | {"metadata": metadata}, origin)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from applylint.discover.finders.applicationsets import REAL_NAME
 from applylint.discover.finders.interface import Search
 from applylint.discover.finders.syncs import local_folder
 from applylint.discover.finders.values import map_values, set_value, text_values
@@ -20,7 +21,7 @@ class _Options:
 
     def __init__(self, tree: Tree, application: Manifest, place: Path, folder: str | None) -> None:
         self._holders: list[tuple[Manifest, Path]] = [(application, (*place, "helm"))]
-        for name in (".argocd-source.yaml", f".argocd-source-{application.name}.yaml") if folder else ():
+        for name in (".argocd-source.yaml", f".argocd-source-{_name_of(application)}.yaml") if folder else ():
             if tree.first_bytes(path := join(folder or ".", name) or ""):
                 parsed = (found for found in documents.read(tree.source(path)) if isinstance(found, documents.Document))
                 self._holders += [(Manifest(mapping(found.data), Written(found, ())), ("helm",)) for found in parsed]
@@ -57,7 +58,7 @@ def chart_of(search: Search, application: Manifest, place: Path, source: str | R
     given = [*_files(search, application, options, folder), *_inline(options), *_parameters(application, options)]
     return Chart(
         source,
-        _word(text(options.get("releaseName")) or application.name),
+        _word(text(options.get("releaseName")) or _name_of(application)),
         _word(text(options.get("namespace")) or text(application.data, "spec", "destination", "namespace")),
         tuple(part for part in given if not isinstance(part, str)),
         missing_values=next((part for part in given if isinstance(part, str)), ""),
@@ -68,8 +69,12 @@ def chart_of(search: Search, application: Manifest, place: Path, source: str | R
     )
 
 
+def _name_of(application: Manifest) -> str:
+    return text(application.data, "metadata", REAL_NAME) or application.name
+
+
 def _word(written: str) -> str:
-    return Unknown(written) if BLANK.search(written) else written
+    return Unknown(written) if BLANK.search(written) or is_unknown(written) else written
 
 
 def _files(search: Search, application: Manifest, options: _Options, folder: str | None) -> Iterator[Values | str]:
@@ -102,7 +107,7 @@ def _inline(options: _Options) -> Iterator[Values | str]:
 
 def _parameters(application: Manifest, options: _Options) -> Iterator[Values]:
     variables = {
-        "ARGOCD_APP_NAME": application.name,
+        "ARGOCD_APP_NAME": _name_of(application),
         "ARGOCD_APP_NAMESPACE": text(application.data, "spec", "destination", "namespace"),
     }
     for option in ("parameters", "fileParameters"):

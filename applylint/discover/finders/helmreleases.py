@@ -110,7 +110,7 @@ def _chart(search: Search, release: Manifest) -> Chart | str:
 def _from_registry(source: Manifest) -> Chart:
     repository, _, name = text(source.data, "spec", "url").rstrip("/").rpartition("/")
     pinned = mapping(source.data, "spec", "ref")
-    key = "semver" if "semver" in pinned else "tag"
+    key = next((key for key in ("digest", "semver") if key in pinned), "tag")
     # A registry's tags spell the `+` of a version as `_`.
     version = _marked(str(pinned.get(key, "")).replace("_", "+").removeprefix("latest"))
     remote = Remote(_marked(repository), _marked(name), version)

@@ -101,8 +101,9 @@ def _source(shell: Shell, flags: Flags, word: str) -> str | Remote:
         ):
             return _unfollowed(shell, word)
         repository = shell.reading.chart_repositories.get(repository, f"@{repository}")
+    name, _, digest = name.partition("@")
     name, _, tag = name.partition(":")
-    return Remote._make(map(with_unknowns, (repository, name, flags.get("version") or tag)))
+    return Remote._make(map(with_unknowns, (repository, name, digest or flags.get("version") or tag)))
 
 
 def _unfollowed(shell: Shell, word: str) -> str:

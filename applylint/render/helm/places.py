@@ -167,7 +167,10 @@ class Places:
         source = chart.source(tree, "Chart.yaml") or Source(f"{chart.folder}/Chart.yaml", "")
         for position, entry in enumerate(entries(chart.metadata, "dependencies")):
             if names and names[0] in (text(entry, "alias"), text(entry, "name")):
-                return _key_in(source, "dependencies", position, "version")
+                wanted = _key_in(source, "dependencies", position, "version")
+                lock = chart.source(tree, "Chart.lock")
+                locked = _key_in(lock, "dependencies", position, "version") if lock else wanted
+                return locked if self._is_edited(locked) and not self._is_edited(wanted) else wanted
         return _key_in(source, "name")
 
 

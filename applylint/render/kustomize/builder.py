@@ -1,6 +1,6 @@
 """The entry point for kustomize builds. The modules that transform objects are imported on the first build."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from applylint.render.kustomize.charts import Inflate
 from applylint.render.kustomize.inputs import InputFinder, Inputs
 from applylint.render.kustomize.result import Build
 from applylint.render.kustomize.settings import Setting
+from applylint.specs.charts import Chart
 
 if TYPE_CHECKING:
     from applylint.render.kustomize.layers import Layers
@@ -20,9 +21,15 @@ if TYPE_CHECKING:
 class Builder:
     """Builds the kustomizations of one tree. A base is built once, however many overlays include it."""
 
-    def __init__(self, tree: Tree, inflate: Inflate = lambda chart: ([], True)) -> None:
+    def __init__(
+        self,
+        tree: Tree,
+        inflate: Inflate = lambda _: ([], True),
+        chart_paths: Callable[[Chart], Iterable[str]] = lambda _: (),
+    ) -> None:
+        """`inflate` renders an entry of `helmCharts`, and `chart_paths` names the files that go into it."""
         self._tree, self._inflate = tree, inflate
-        self._finder = InputFinder(tree)
+        self._finder = InputFinder(tree, chart_paths)
         self._builds: dict[tuple[str, bool], Build] = {}
 
     @cached_property

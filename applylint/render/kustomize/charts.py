@@ -43,9 +43,3 @@ def _values(folder: str, entry: Setting) -> tuple[Values, ...]:
         inline.append(InlineValues(written.value, lambda path: written.at(*path)))
     main = [] if how == "replace" and inline else files(entry["valuesFile"])
     return (*(inline + main if how == "merge" else main + inline), *files(*entry["additionalValuesFiles"]))
-
-
-def local_paths(tree: Tree, chart: Chart) -> list[str]:
-    from applylint.render.helm.staging import chart_paths
-
-    return chart_paths(tree, chart.folder) if chart.folder else []

@@ -1,13 +1,14 @@
 """What a build reads, learnt from the kustomization files alone."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from applylint.files.tree import Tree, join
 from applylint.manifests.documents import Document
-from applylint.render.kustomize.charts import charts_in, local_paths
+from applylint.render.kustomize.charts import charts_in
 from applylint.render.kustomize.settings import Setting, is_remote, kustomizations_in, read_leniently
+from applylint.specs.charts import Chart
 
 _PLUGIN_LISTS = ("generators", "transformers", "validators")
 
@@ -20,8 +21,8 @@ class Inputs(NamedTuple):
 
 
 class InputFinder:
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+    def __init__(self, tree: Tree, chart_paths: Callable[[Chart], Iterable[str]]) -> None:
+        self._tree, self._chart_paths = tree, chart_paths
         self._direct: dict[str, Inputs] = {}
         self._all: dict[str, Inputs] = {}
 
@@ -50,7 +51,7 @@ class InputFinder:
             for chart in (
                 chart for root in self._kustomization(folder) for chart in charts_in(self._tree, folder, root)
             ):
-                entries += [posixpath.relpath(path, folder) for path in local_paths(self._tree, chart)]
+                entries += [posixpath.relpath(path, folder) for path in self._chart_paths(chart)]
             self._direct[folder] = self._classified(folder, entries)
         return self._direct[folder]
 
