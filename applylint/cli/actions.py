@@ -125,24 +125,37 @@ def snapshot(flags: Options, output: str | None = None, context: str | None = No
 
 
 def fetch(flags: Options, mirror: list[str] | None = None) -> int:
+    from applylint.render.helm.pulling import without_passwords
+
+    position = ""
+
+    def advance(done: int, total: int) -> None:
+        nonlocal position
+        position = f"[{done}/{total}]"
+
     def show(fetched: Fetch) -> None:
+        remote = fetched.chart
+        address = without_passwords(remote.repository)
+        chart = f"{remote} from {address}" if remote.name else address
         if fetched.failure:
-            say("error", f"{fetched.chart} could not be fetched: {fetched.failure}")
+            say("error", f"{position} {chart} could not be fetched: {fetched.failure}")
         else:
-            print(plain(f"Fetched {fetched.chart}"), flush=True)
+            print(plain(f"{position} Fetched {chart}"), flush=True)
 
     pairs = [given.partition("=") for given in mirror or ()]
     if not all(start and other for start, _, other in pairs):
         raise UsageError("--mirror takes FROM=TO, such as https://charts.example.com=https://mirror.example.com")
     flags = flags._replace(mirrors=tuple((start, other) for start, _, other in pairs))
-    result = run(Request("fetch", flags, os.getcwd(), dict(os.environ), on_fetched=show))
-    if result.options.no_helm:
-        raise UsageError("the configuration has `helm: false`, so no chart is needed")
-    failed = sum(bool(fetched.failure) for fetched in result.fetch)
-    summary = (
-        f"Fetched {count(len(result.fetch) - failed, 'chart')}{f'; {failed} could not be fetched' if failed else ''}."
-    )
-    print(summary if result.fetch else "No remote chart is missing.")
+    result = run(Request("fetch", flags, os.getcwd(), dict(os.environ), progress=advance, on_fetched=show))
+    total, failed = len(result.fetch), sum(bool(fetched.failure) for fetched in result.fetch)
+    if failed:
+        print(f"Fetched {total - failed} of {count(total, 'chart')}. What needs a missing chart stays unchecked.")
+    elif total:
+        print(f"Fetched {count(total, 'chart')}.")
+    else:
+        print("Nothing to fetch.")
+    if result.unchecked and not failed:
+        print(f"Still unchecked: {count(len(result.unchecked), 'part')}. `applylint deploys` says why.")
     return _finish(result, failed=bool(failed))
 
 

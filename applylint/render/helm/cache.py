@@ -34,11 +34,16 @@ def read(folder: str, key: str) -> bytes | None:
     return None
 
 
-def write(folder: str, key: str, content: bytes) -> None:
-    """An entry appears whole or not at all. Raises OSError."""
+def prepare(folder: str) -> None:
+    """Raises OSError."""
     os.makedirs(folder, mode=0o700, exist_ok=True)
     if not _is_private(folder):
-        raise PermissionError(f"{folder} is open to other users")
+        raise PermissionError("it is open to other users")
+
+
+def write(folder: str, key: str, content: bytes) -> None:
+    """An entry appears whole or not at all. Raises OSError."""
+    prepare(folder)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         with open(path := os.path.join(scratch, key), "wb") as file:
             file.write(_digest(key, content) + b"\n" + content)
