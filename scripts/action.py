@@ -1,10 +1,12 @@
-"""The last step of action.yml: fetch what the base needs, which applylint itself never does, and run the check."""
+"""The steps of action.yml. They fetch the history that the base needs, which applylint itself never does."""
 
+import hashlib
 import json
 import os
 import shlex
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from applylint.errors import UsageError
@@ -15,6 +17,7 @@ from applylint.run.base import Base, default_base
 # Most branches leave their target within the first of these many commits. The last is git's number for all of them.
 DEPTHS = (32, 1024, 2**31 - 1)
 NOT_DONE = 2
+APPLYLINT = [sys.executable, "-I", "-m", "applylint"]
 
 
 def wanted_refs(head: str) -> list[str]:
@@ -44,38 +47,110 @@ def fetch_base(git: Git) -> Base:
     return default_base(git)
 
 
-def check_command() -> list[str]:
-    if (only_new := os.environ["INPUT_ONLY_NEW"]) not in ("true", "false"):
-        raise UsageError("only-new takes true or false")
+def is_on(name: str) -> bool:
+    if (value := os.environ[f"INPUT_{name.upper().replace('-', '_')}"]) not in ("true", "false"):
+        raise UsageError(f"{name} takes true or false")
+    return value == "true"
+
+
+def given_words() -> list[str]:
     try:
-        words = shlex.split(os.environ["INPUT_ARGS"])
+        return shlex.split(os.environ["INPUT_ARGS"])
     except ValueError as error:
         raise UsageError(f"cannot read args: {error}") from None
+
+
+def base_commit() -> str | None:
     try:
         git = Git.around(os.getcwd(), os.environ)
     except NoRepositoryError:
         git = None  # The check says why.
     if git is None and not os.listdir():
         raise UsageError("the workspace is empty; run actions/checkout before this step")
-    base = fetch_base(git).commit if git else None
-    new_from = ["--new-from", base] if base and only_new == "true" else []
-    return [sys.executable, "-I", "-m", "applylint", "check", *new_from, *words]
+    return fetch_base(git).commit if git else None
 
 
-def main() -> int:
+def cache_home() -> Path:
+    return Path(os.environ["RUNNER_TEMP"], "applylint-cache")
+
+
+def chart_folder() -> Path:
+    """Only this is kept between runs. The renders beside it may hold Secrets."""
+    return cache_home() / "applylint" / "charts"
+
+
+def cache_prefix() -> str:
+    """Each week starts empty, which drops unused charts and resolves version ranges anew."""
+    return time.strftime("applylint-charts-%G-%V-", time.gmtime())
+
+
+def set_output(name: str, value: object) -> None:
+    with open(os.environ["GITHUB_OUTPUT"], "a", encoding="utf-8") as file:
+        print(f"{name}={value}", file=file)
+
+
+def name_cache() -> int:
+    set_output("path", chart_folder())
+    set_output("prefix", cache_prefix())
+    return 0
+
+
+def fetch_words(words: list[str]) -> list[str] | None:
+    """Those of the check's words that `fetch` takes too. None where the check starts no helm."""
+    from typer.main import get_group
+
+    from applylint.cli.app import app
+
+    # The check itself reports a word that is wrong.
+    given = get_group(app).commands["check"].make_context("check", words, resilient_parsing=True).params
+    if given["no_helm"]:
+        return None
+    flags = [f"--{name}={given[name]}" for name in ("base", "config") if given[name]]
+    flags += [f"--deploy={name}" for name in given["deploys"] or ()]
+    if given["no_base"]:
+        flags.append("--no-base")
+    return [*flags, "--", *(given["paths"] or ())]
+
+
+def fetch() -> int:
+    """A chart that cannot be fetched does not stop the check, which counts it as unchecked."""
+    if (words := fetch_words(given_words())) is None:
+        return 0
+    base_commit()
+    folder = chart_folder()
+    folder.mkdir(parents=True, exist_ok=True)
+    # applylint reads no cache that other users can, and a restored folder may have any mode.
+    folder.chmod(0o700)
+    environment = os.environ | {"XDG_CACHE_HOME": str(cache_home())}
+    if subprocess.run([*APPLYLINT, "fetch", *words], env=environment).returncode:
+        print("::warning title=applylint::Not every chart was fetched, so some stay unchecked. The log says why.")
+    if entries := sorted(path for path in folder.iterdir() if path.is_file()):
+        digests = b"".join(hashlib.sha256(path.read_bytes()).digest() for path in entries)
+        set_output("key", cache_prefix() + hashlib.sha256(digests).hexdigest())
+    return 0
+
+
+def check() -> int:
+    only_new, words = is_on("only-new"), given_words()
+    environment = os.environ | ({"XDG_CACHE_HOME": str(cache_home())} if is_on("fetch") else {})
+    base = base_commit()
+    command = [*APPLYLINT, "check", *(["--new-from", base] if base and only_new else []), *words]
+    if name := os.environ["INPUT_SARIF_FILE"]:
+        sarif = subprocess.run([*command, "--format", "sarif"], env=environment, capture_output=True).stdout
+        # Nothing is printed where the run cannot be done, and the run below says why.
+        if sarif:
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_bytes(sarif)
+    return subprocess.run(command, env=environment).returncode
+
+
+def main(step: str) -> int:
     try:
-        command = check_command()
-        if name := os.environ["INPUT_SARIF_FILE"]:
-            sarif = subprocess.run([*command, "--format", "sarif"], capture_output=True).stdout
-            # Nothing is printed where the run cannot be done, and the run below says why.
-            if sarif:
-                Path(name).parent.mkdir(parents=True, exist_ok=True)
-                Path(name).write_bytes(sarif)
+        return {"name-cache": name_cache, "fetch": fetch, "check": check}[step]()
     except (UsageError, OSError) as error:
         print(f"::error title=applylint::{' '.join(str(error).split())}")
         return NOT_DONE
-    return subprocess.run(command).returncode
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1]))
