@@ -36,8 +36,7 @@ class Puller:
         """Raises HelmError."""
         try:
             with tempfile.TemporaryDirectory(prefix="applylint-") as scratch:
-                version = [f"--version={remote.version}"] if remote.version else []
-                self._helm("pull", *version, *self._reference(remote), folder=scratch)
+                self._helm("pull", *self._arguments(remote), folder=scratch)
                 archive = _archive_in(scratch)
             chart = Stager(MemoryTree({}), lambda _: archive).chart(remote)
             if chart is None or not chart.name:
@@ -45,6 +44,13 @@ class Puller:
             cache.write(self._folder, cache.key_of(remote), archive)
         except (OSError, UnreadableError, ValueError) as error:
             raise HelmError(str(error)) from None
+
+    def _arguments(self, remote: Remote) -> list[str]:
+        *flags, reference = self._reference(remote)
+        if remote.version.startswith("sha256:"):
+            return [*flags, f"{reference}@{remote.version}"]
+        version = [f"--version={remote.version}"] if remote.version else []
+        return [*version, *flags, reference]
 
     def _reference(self, remote: Remote) -> list[str]:
         if remote.name and not re.fullmatch(r"\w[\w./-]*", remote.name):
