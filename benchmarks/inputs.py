@@ -222,3 +222,18 @@ def staged_change(folder: Path, count: int, *, apart: bool) -> None:
     file = min((folder / "k8s").rglob("*.yaml"))
     file.write_text(file.read_text().replace("app: app", "tier: app"))
     git(folder, "add", str(file))
+
+
+def charts(folder: Path, count: int, *, touched: bool) -> None:
+    """Releases of charts as `helm create` makes them, and a staged change to one of them or to a plain manifest."""
+    subprocess.run(["helm", "create", "chart0"], cwd=folder, env=ENV, capture_output=True, check=True)
+    for index in range(1, count):
+        shutil.copytree(folder / "chart0", folder / f"chart{index}")
+    scripts = {f"deploy{index}.sh": f"helm upgrade --install web{index} ./chart{index}\n" for index in range(count)}
+    write(folder, scripts | {"k8s/app.yaml": documents(app())})
+    commit(folder)
+    path, old, new = "chart0/templates/_helpers.tpl", "app.kubernetes.io/instance", "instance"
+    if not touched:
+        path, old, new = "k8s/app.yaml", f"app: {NAME}", "app: shop"
+    write(folder, {path: (folder / path).read_text().replace(old, new)})
+    git(folder, "add", "-A")

@@ -161,6 +161,28 @@ class Benchmark:
         among, single = self.measure(hook._replace(expected="immutable-field", env=env), alone)
         self.judge("the hook / one file", among.seconds / single.seconds, "at most", 10)
 
+    def helm_hook(self, *, touched: bool) -> Command:
+        """Each run starts with no cache."""
+        folder = self.make(f"helm-{touched}", lambda folder: inputs.charts(folder, 20, touched=touched))
+        hook = self.check("the hook, among 20 releases", folder, "--hook")
+        env = (("PRE_COMMIT", "1"), ("GIT_INDEX_FILE", ".git/index"), ("XDG_CACHE_HOME", os.devnull))
+        return hook._replace(expected="immutable-field", env=env)
+
+    def helm_untouched(self) -> None:
+        spy = self.make("spy", lambda folder: inputs.write(folder, {"helm": f"#!/bin/sh\necho >> {folder}/starts\n"}))
+        (spy / "helm").chmod(0o755)
+        (spy / "starts").touch()
+        hook = self.helm_hook(touched=False)
+        self.measure(hook._replace(env=(*hook.env, ("PATH", f"{spy}{os.pathsep}{os.environ['PATH']}"))))
+        self.judge("starts of helm", len((spy / "starts").read_text()), "at most", 0)
+
+    def helm_one_release(self) -> None:
+        hook = self.helm_hook(touched=True)
+        ours, theirs = self.measure(
+            hook, Command("helm template", hook.folder, [program("helm"), "template", "chart0"])
+        )
+        self.judge("the hook / helm template", ours.seconds / theirs.seconds, "at most", 6)
+
     def memory(self) -> None:
         costs = self.measure(*(self.with_snapshot(10 * self.thousand_objects(), form) for form in ("yaml", "json")))
         self.judge("peak memory, in MB", max(cost.megabytes for cost in costs), "at most", 1000)
@@ -177,6 +199,8 @@ ROWS: dict[str, Callable[[Benchmark], None]] = {
     "scaling-snapshot-json": partial(Benchmark.snapshot_scaling, form="json"),
     "hook-one-deploy": partial(Benchmark.hook, apart=False),
     "hook-many-deploys": partial(Benchmark.hook, apart=True),
+    "helm-untouched": Benchmark.helm_untouched,
+    "helm-one-release": Benchmark.helm_one_release,
     "memory": Benchmark.memory,
 }
 

@@ -279,7 +279,7 @@ def test_a_dependency_is_fetched_in_the_version_that_the_lock_pins(user, charts)
     assert [path for path in charts.requests if path.endswith(".tgz")] == ["/web-1.0.0.tgz"]
     user.write({"shop/Chart.lock": lock % "2.0.0"}).fetch()
     (finding,) = user.findings()
-    assert finding.startswith("error immutable-field shop/Chart.")
+    assert finding.startswith("error immutable-field shop/Chart.lock:4")
 
 
 @pytest.mark.parametrize(("start", "other"), [("", ""), ("/", ""), ("", "/")])
@@ -381,3 +381,9 @@ def test_the_action_fetches_for_a_shallow_pull_request_and_reuses_its_cache(char
     charts.requests.clear()
     assert run_job("second", first["path"])["key"] == first["key"]
     assert charts.requests == ["/absent.tgz"]
+
+
+def test_a_bump_from_a_version_that_is_gone_is_no_pass(user, charts):
+    user.commit(files_for("command", charts.url, "0.9.0"))
+    user.write(files_for("command", charts.url, "2.0.0")).fetch(status=1)
+    assert [finding.split()[:2] for finding in user.findings()] == [["warning", "unchecked-change"]]
