@@ -13,7 +13,7 @@ from conftest import APPLYLINT, ENV, autoscaler, deployment
 from applylint import __version__
 
 HAZARD = {"k8s/web.yaml": deployment(replicas=2), "k8s/hpa.yaml": autoscaler(), "deploy.sh": "kubectl apply -f k8s/\n"}
-COMMANDS = ["check", "plan", "snapshot", "deploys", "rules", "explain"]
+COMMANDS = ["check", "plan", "snapshot", "deploys", "fetch", "rules", "explain"]
 WAITING_RULE = '''\
 """Makes a run last."""
 import sys, time
@@ -190,7 +190,7 @@ def test_deploys_says_how_each_is_known_and_what_was_not_followed(project):
     script = "kubectl apply --server-side -n shop -f k8s/\nkubectl apply -f https://example.com/more.yaml\n"
     run = project.write(HAZARD | {"deploy.sh": script, "extra/api.yaml": deployment("api")}).run("deploys")
     found, _, rest = run.stdout.partition("extra/")
-    guessed, _, unfollowed = rest.partition("Not followed")
+    guessed, _, unfollowed = rest.partition("Not checked")
     for fact in ("found", "deploy.sh:1", "server-side apply", "namespace shop", "Deployment/web"):
         assert fact in found
     assert "guessed" in guessed and "Deployment/api" in guessed

@@ -102,6 +102,7 @@ def test_the_manual_has_every_configuration_key():
 @pytest.mark.parametrize("config", blocks("yaml", "# .applylint.yaml"))
 def test_a_shown_configuration_works(project, config):
     project.write({f"overlays/{name}/web.yaml": deployment() for name in ("dev", "staging", "prod")})
+    project.write({"charts/search/Chart.yaml": "apiVersion: v2\nname: search\nversion: 1.0.0\n", "env/prod.yaml": ""})
     project.write({".applylint.yaml": config, "snapshots/prod.json": body_of("docs/snapshots.md", "{")})
     assert project.findings() == []
 
