@@ -13,7 +13,9 @@ from applylint.plan.obstacles import Surroundings
 from applylint.plan.prior import Prior
 from applylint.plan.pruning import pruned_by
 from applylint.plan.simulation import Simulation
+from applylint.plan.stopping import never_sent
 from applylint.plan.writes import Identity, Write
+from applylint.tools.helm import is_install_hook
 from applylint.tools.registry import TOOLS
 
 Action = Literal["create", "update", "unchanged", "recreate", "delete", "rejected"]
@@ -31,6 +33,7 @@ class Planner:
         self._simulations: dict[Write, Simulation] = {}
         self._surroundings: dict[str, Surroundings] = {}
         self._pruned: dict[StepWrites, list[Write]] = {}
+        self._never_sent: dict[StepWrites, dict[Write, str]] = {}
 
     def simulation(self, write: Write) -> Simulation:
         # Work forwards, since a script may write one object too often to recurse through.
@@ -45,7 +48,9 @@ class Planner:
             prior = Prior(current, self.cluster.look_up(current), match, self.base)
             earlier = self._simulations[current.earlier] if current.earlier else None
             siblings, surroundings = deploy.writes_of(current), self._surroundings_of(deploy)
-            self._simulations[current] = Simulation(current, prior, earlier, siblings, surroundings)
+            is_hook = current.policy.hook and current.policy.outside_release
+            skipped = is_hook and is_install_hook(current.manifest) and self._is_upgrade(self._step_of(current))
+            self._simulations[current] = Simulation(current, prior, earlier, siblings, surroundings, skipped=skipped)
         return self._simulations[write]
 
     def authorship(self, write: Write) -> Authorship:
@@ -83,7 +88,9 @@ class Planner:
         """Why a write is rejected. Rules still judge an object below a broken document, as if that were mended."""
         if reason := write.cut_off or self._unmet_need(write):
             return [reason]
-        return [refusal.reason for refusal in self.simulation(write).sent.refusals]
+        refusals = [refusal.reason for refusal in self.simulation(write).sent.refusals]
+        stopped = self._stopped_before(write)
+        return [stopped, *refusals] if stopped else refusals
 
     def action(self, write: Write) -> Action:
         if write.policy.verb == "delete":
@@ -91,11 +98,37 @@ class Planner:
         if self.reasons(write):
             return "rejected"
         simulation = self.simulation(write)
+        if simulation.skipped:
+            return "unchanged"
         if simulation.before is None:
             return "update" if write.policy.verb == "patch" else "create"
         if simulation.sent.recreated:
             return "recreate"
         return "update" if simulation.compare(simulation.before, simulation.after) else "unchanged"
+
+    def _step_of(self, write: Write) -> StepWrites:
+        return self.catalog.deploy(write.deploy.name).steps[write.step_index]
+
+    def _is_upgrade(self, step: StepWrites) -> bool:
+        """Whether the step's release is known to be installed: the snapshot has an object of it, or else the base."""
+        for write in step.writes:
+            if not write.policy.release or write.policy.outside_release:
+                continue
+            if lookup := self.cluster.look_up(write):
+                if lookup.saved and write.tool.is_own(write.policy, lookup.saved.data):
+                    return True
+            elif self.matcher:
+                old_writes = self.matcher.match(write).writes or []
+                if any(write.policy.is_same_release(old.policy) for old in old_writes):
+                    return True
+        return False
+
+    def _stopped_before(self, write: Write) -> str:
+        if not write.policy.release:
+            return ""
+        if (step := self._step_of(write)) not in self._never_sent:
+            self._never_sent[step] = never_sent(step.writes, self.simulation) if self._is_upgrade(step) else {}
+        return self._never_sent[step].get(write, "")
 
     def _prunes(self, step: StepWrites) -> bool:
         policy = step.step.policy

@@ -35,10 +35,14 @@ class Simulation:
         earlier: "Simulation | None",
         siblings: list[Write],
         surroundings: Surroundings,
+        *,
+        skipped: bool = False,
     ) -> None:
         """`earlier` simulates `write.earlier`, and `siblings` are all the deploy's writes of the object."""
         self.write, self.prior, self.earlier, self.siblings = write, prior, earlier, siblings
         self._surroundings = surroundings
+        # The tool leaves the object out this time, as an upgrade does an install's hook.
+        self.skipped = skipped
         self._sent: Sent | None = None
 
     @property
@@ -169,8 +173,8 @@ class Simulation:
         return Sent(live) if sent.refusals and holds_unknown(patch.body) else sent
 
     def _is_passed_by(self) -> bool:
-        """Whether it is a create that is guarded, or a fallback that is not needed."""
-        if self.write.policy.only_if_absent and self.before is not None:
+        """Whether it is skipped, a create that is guarded, or a fallback that is not needed."""
+        if self.skipped or (self.write.policy.only_if_absent and self.before is not None):
             return True
         if self.earlier is None or not self.write.step.fallback:
             return False

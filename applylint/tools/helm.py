@@ -92,6 +92,24 @@ class Helm(Tool):
         return f"{self.title}, {'server-side ' if policy.server_side else ''}{how}"
 
 
+def hook_events(manifest: Manifest) -> set[str]:
+    """As in `pre-upgrade`. Empty for an object that is not a hook."""
+    return {event.strip().lower() for event in annotations_of(manifest).get("helm.sh/hook", "").split(",")} - {""}
+
+
+def hook_weight(manifest: Manifest) -> int:
+    try:
+        return int(annotations_of(manifest).get("helm.sh/hook-weight", 0))
+    except (TypeError, ValueError):
+        return 0
+
+
+def is_install_hook(manifest: Manifest) -> bool:
+    """Whether it is a hook that no upgrade runs."""
+    events = hook_events(manifest)
+    return bool(events) and events.isdisjoint(("pre-upgrade", "post-upgrade"))
+
+
 def _marks(policy: Policy) -> dict[Path, str]:
     marks: dict[Path, str] = {_MANAGED_BY: "Helm", _RELEASE: policy.release}
     return marks | {_NAMESPACE: policy.namespace} if policy.namespace else marks
