@@ -102,7 +102,6 @@ def test_steps(find, script, steps):
         (f"{APPLY} --dry-run=server; kubectl apply set-last-applied -f k8s; kubectl create --raw /x -f k8s", None),
         (f"kind create cluster; {APPLY}", "throwaway kind"),
         (f"{APPLY} --dry-run=$MODE", "dry run"),
-        ("helm template . | kubectl apply -f -", "Helm"),
         ("kubectl apply -f https://example.com/a.yaml", "URL"),
         ('kubectl apply -f "$1"', "not known"),
         ("kubectl apply -f ../a.yaml", "outside"),

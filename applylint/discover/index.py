@@ -10,7 +10,7 @@ from applylint.files.tree import Tree, parent
 from applylint.manifests import objects
 from applylint.manifests.manifest import Manifest
 from applylint.render.files import chart_of
-from applylint.render.interface import HelmSettings
+from applylint.render.interface import NO_HELM, HelmSettings
 from applylint.render.kustomize import kustomization_in
 from applylint.render.registry import Renderers
 
@@ -24,7 +24,11 @@ class Kustomizations(NamedTuple):
 
 class Index:
     def __init__(
-        self, tree: Tree, is_excluded: Callable[[str], bool], named: frozenset[str], helm: HelmSettings
+        self,
+        tree: Tree,
+        is_excluded: Callable[[str], bool],
+        named: frozenset[str] = frozenset(),
+        helm: HelmSettings = NO_HELM,
     ) -> None:
         """`named` are the files on the command line, which are read whatever their extension."""
         self.tree, self.is_excluded, self.named = tree, is_excluded, named

@@ -11,7 +11,7 @@ from applylint.discover.index import Index
 from applylint.discover.nested import find_nested
 from applylint.discover.stated import Statement, piped_deploy, stated_deploys
 from applylint.files.tree import Tree
-from applylint.render.interface import HelmSettings, Rendered
+from applylint.render.interface import NO_HELM, HelmSettings, Rendered
 from applylint.source import Source
 from applylint.specs.charts import Chart
 from applylint.specs.deploys import DeploySpec, Skipped, Step
@@ -35,7 +35,7 @@ class Guidance(NamedTuple):
     is_excluded: Callable[[str], bool] = lambda _: False
     # The URLs under which a cluster may know this repository.
     remotes: Callable[[], list[str]] = list
-    helm: HelmSettings = HelmSettings()
+    helm: HelmSettings = NO_HELM
     # `3` or `4`. Empty where it is unknown.
     helm_version: str = ""
 

@@ -74,7 +74,7 @@ def client_apply(
 ) -> Outcome:
     if live is None:
         # The annotation is made first, so it keeps the nulls that the object loses.
-        body = _without_nulls(annotated(manifest))
+        body = without_nulls(annotated(manifest))
         if refusals := server.shape_refusals(body, kind, strict=strict):
             return refuse(refusals)
         return server.update(without(body, RESOURCE_VERSION), None, kind, manager)
@@ -94,10 +94,10 @@ def client_apply(
     return patch(live, "strategic" if kind.strategic else "merge", body, kind, manager=manager, strict=strict)
 
 
-def _without_nulls(value: Json) -> Json:
+def without_nulls(value: Json) -> Json:
     if isinstance(value, dict):
-        return {name: _without_nulls(child) for name, child in value.items() if child is not None}
-    return [_without_nulls(child) for child in value] if isinstance(value, list) else value
+        return {name: without_nulls(child) for name, child in value.items() if child is not None}
+    return [without_nulls(child) for child in value] if isinstance(value, list) else value
 
 
 def server_apply(

@@ -7,7 +7,8 @@ from applylint.model import fieldsets, ownership
 from applylint.model.annotation import last_applied
 from applylint.model.conversion import converted
 from applylint.model.ownership import Manager
-from applylint.paths import Json, Object, get, put, without
+from applylint.model.verbs import without_nulls
+from applylint.paths import Object, get, put, without
 from applylint.plan.matching import Match
 from applylint.plan.writes import Write
 from applylint.snapshot.masking import unmasked
@@ -117,14 +118,8 @@ class Prior:
         stored = without(without(live, ownership.MANAGED_FIELDS), ("status",))
         others = {path for path in fieldsets.fields_of(stored, schema) if path not in holders}
         # A list that only others filled is left as null, which in a last manifest would have Helm delete it.
-        written: Object = _without_nulls(fieldsets.remove(stored, others, schema))
+        written: Object = without_nulls(fieldsets.remove(stored, others, schema))
         return written
-
-
-def _without_nulls(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {name: _without_nulls(child) for name, child in value.items() if child is not None}
-    return [_without_nulls(entry) for entry in value] if isinstance(value, list) else value
 
 
 def _is_repeat(old: Write, new: Write) -> bool:

@@ -143,6 +143,9 @@ class HelmSettings(NamedTuple):
     on_missing: Callable[[Remote], None] | None = None
 
 
+NO_HELM = HelmSettings()
+
+
 class RenderContext(Protocol):
     """One version of the repository, and the way for a renderer to reach the inputs inside its own."""
 
