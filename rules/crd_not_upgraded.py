@@ -52,6 +52,6 @@ def crd_not_upgraded(change: Change) -> Iterator[Finding]:
             f"{change.name} differs from the deployed one, and an upgrade never sends it",
             at=change.at(),
             related=change.command.related,
-            help="before the upgrade, apply it with `kubectl apply --server-side --force-conflicts`",
+            help="before the upgrade, run `helm show crds CHART | kubectl apply --server-side --force-conflicts -f -`",
             assumes=[Assumption.AS_WRITTEN],
         )

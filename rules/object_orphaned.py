@@ -49,6 +49,9 @@ def object_orphaned(deploy: Deploy) -> Iterator[Finding]:
         command = commands[min(old.command.index, len(commands) - 1)]
         # A tool that prunes has been told to keep this object, and shows it as out of sync.
         is_kept_on_purpose = command.policy.prune and command.keeps_inventory
+        if is_kept_on_purpose and any(change.refusals for change in command.changes):
+            # Only the refusal keeps it, and that has a finding of its own.
+            continue
         where = ""
         if new:
             where = " in its old namespace" if new.name == old.name else f", beside the new {new.name}"

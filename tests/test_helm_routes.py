@@ -144,3 +144,11 @@ def test_objects_of_a_release_with_an_unknown_name_stay_apart(helm_project):
     names = {change["name"] for change in helm_project.json("plan")["objects"]}
     assert names == {"shop-${?}", "shop-${?}-one", "shop-${?}-two"}
     assert helm_project.findings() == []
+
+
+def test_a_finding_names_every_object_that_shares_its_place(helm_project):
+    looped = "{{ range $name := list `one` `two` }}\n---\n" + deployment("{{ $name }}") + "{{ end }}\n"
+    helm_project.commit(CHART | {"chart/templates/web.yaml": looped, "deploy.sh": f"{UPGRADE}\n"})
+    helm_project.write({"chart/templates/web.yaml": looped.replace("app:", "tier:")})
+    shown = helm_project.run("check").stdout
+    assert "Deployment/one" in shown and "Deployment/two" in shown

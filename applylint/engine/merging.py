@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable
 from applylint.engine.reported import Reported
 from applylint.paths import overlap
 from applylint.views.causes import EXPLAINS
+from applylint.views.deploy import writes_of
 from applylint.views.finding import Severity
 from applylint.wording import listing
 
@@ -80,7 +81,9 @@ def _joined(group: list[Reported]) -> Reported:
     if first.change is not None:
         name, place = first.change.name, first.change.at()
         changes = (peer.change for peer in peers if peer.change)
-        if others := [change for change in changes if change.name != name and change.at() != place]:
+        # The overlays of one base give one object many names. A chart gives one place many objects.
+        is_chart = writes_of(first.change.deploy).spec.has_chart
+        if others := [change for change in changes if change.name != name and (is_chart or change.at() != place)]:
             related.append((f"the same goes for {listing(other.name for other in others)}", others[0].at()))
     return first._replace(
         related=tuple(related[:_MOST_RELATED]),

@@ -9,6 +9,7 @@ from applylint.report.safety import plain, safe_line
 from applylint.report.style import SEVERITY_COLOURS, Style
 from applylint.run.result import Result
 from applylint.source import Location
+from applylint.views.deploy import writes_of
 from applylint.views.finding import Severity
 
 _LONGEST_LINE = 120
@@ -18,7 +19,8 @@ def accept_line(finding: Reported) -> str:
     """How to let an intended change through."""
     if not finding.of_change or f"accept[{finding.rule.name}]" in finding.help:
         return ""
-    holder = "object" if finding.change else "line"
+    is_object = finding.change is not None and not writes_of(finding.change.deploy).spec.has_chart
+    holder = "object" if is_object else "line"
     if finding.location.source.outdated:
         holder = "command that deploys it"
     return f"to let this change through, add `# applylint: accept[{finding.rule.name}] <reason>` to the {holder}"
