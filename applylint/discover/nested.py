@@ -17,7 +17,8 @@ _KIND_LINES = ("kind: Application", "kind: HelmRelease")
 
 def find_nested(index: Index, known: list[DeploySpec], remotes: Callable[[], list[str]]) -> list[DeploySpec | Skipped]:
     """The charts that deploys name go first, since what they print may name a chart that would else be guessed."""
-    printers = {chart_of(index.tree, path) for path in index.files_with(*_KIND_LINES)} - {None}
+    has_charts = any(path.endswith("Chart.yaml") for path in index.yaml_files)
+    printers = {chart_of(index.tree, path) for path in index.files_with(*_KIND_LINES)} - {None} if has_charts else set()
     if not printers:
         return []
     found: list[DeploySpec | Skipped] = []

@@ -1,6 +1,5 @@
 """Makes one finding of those with one cause, and of those at one place."""
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 
@@ -65,6 +64,8 @@ def _with_fingerprints(findings: list[Reported]) -> list[Reported]:
     topics, seen = Counter(finding.topic for finding in findings), Counter[str]()
     marked = []
     for finding in findings:
+        import hashlib  # It loads OpenSSL, which a run with no finding need not wait for.
+
         words = "\0".join((*finding.topic, finding.location.path if topics[finding.topic] > 1 else ""))
         seen[words] += 1
         digest = hashlib.sha256(f"{words}\0{seen[words]}".encode(errors="replace")).hexdigest()

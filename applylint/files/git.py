@@ -1,6 +1,5 @@
 """Reads a repository through git's plumbing, and never touches the work tree or the index."""
 
-import hashlib
 import os
 import subprocess
 import weakref
@@ -140,6 +139,8 @@ class CommitTree(Tree):
         # `core.autocrlf` checks out CRLF for LF.
         versions = (content, content.replace(b"\r\n", b"\n")) if b"\r\n" in content else (content,)
         blobs = (b"blob %d\0%b" % (len(version), version) for version in versions)
+        import hashlib  # It loads OpenSSL, which only a run with a base needs.
+
         return any(hashlib.new(algorithm, blob, usedforsecurity=False).hexdigest() == name for blob in blobs)
 
     def link(self, path: str) -> str | None:
