@@ -152,3 +152,10 @@ def test_a_finding_names_every_object_that_shares_its_place(helm_project):
     helm_project.write({"chart/templates/web.yaml": looped.replace("app:", "tier:")})
     shown = helm_project.run("check").stdout
     assert "Deployment/one" in shown and "Deployment/two" in shown
+
+
+def test_a_broken_values_file_is_named_by_check_and_by_plan(helm_project):
+    helm_project.write(CHART | {"v.yaml": "app: web\nmore:\n\tsize: 2\n", "deploy.sh": f"{UPGRADE} -f v.yaml\n"})
+    assert helm_project.findings() == ["error render-failed v.yaml:3"]
+    run = helm_project.run("plan")
+    assert run.returncode == 1 and "v.yaml:3: the chart does not render" in run.stderr

@@ -3,7 +3,7 @@
 from applylint.run.context import Context
 from applylint.run.result import Plan, Result
 from applylint.specs.deploys import Skipped
-from applylint.views.deploy import Change, Deploy
+from applylint.views.deploy import Change, Deploy, step_of
 
 _MOST_WARNINGS = 10
 
@@ -19,6 +19,10 @@ def plan(context: Context) -> Result:
     commands = [command for deploy in planned.deploys for command in deploy.commands]
     documents = (broken for command in commands for broken in command.broken)
     broken = [(document.reason, document.location) for document in documents if scope.covers(document.location.path)]
+    # A guessed chart that fails is listed as unchecked.
+    known = (command for command in commands if not step_of(command).step.mode_guessed)
+    unrendered = (failure for command in known for failure in command.render_failures)
+    broken += [(f"the chart does not render: {failure.reason}", failure.location) for failure in unrendered]
     failures = broken + [failure for command in commands for failure in command.build_failures]
     unread = list(dict.fromkeys(Skipped(place.path, reason, "unreadable", place.line) for reason, place in failures))
     result = context.result(planned)
