@@ -42,10 +42,12 @@ ADOPTS = ("metadata", "annotations", "scaledobject.keda.sh/transfer-hpa-ownershi
 
 @rule(severity=Severity.ERROR, local=True)
 def competing_autoscalers(change: Change) -> Iterator[Finding]:
-    if not change.field("spec", "template").is_written:
-        return
     rivals = [autoscaler for autoscaler in change.autoscalers if autoscaler.certain]
-    if len(rivals) < 2 or any(get(rival.data, *ADOPTS) for rival in rivals):
+    if (
+        len(rivals) < 2
+        or not change.field("spec", "template").is_written
+        or any(get(rival.data, *ADOPTS) for rival in rivals)
+    ):
         return
     commands = [rival.change.command for rival in rivals if rival.change]
     if all(one.runs_with(other) for one in commands for other in commands):

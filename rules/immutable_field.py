@@ -110,8 +110,8 @@ def _never_replaceable(change: Change) -> Iterator[Finding]:
 
 
 def _selects_by_version(change: Change) -> Iterator[Finding]:
-    selector = change.field("spec", "selector", "matchLabels")
     if change.kind in ("Deployment", "StatefulSet", "DaemonSet"):
+        selector = change.field("spec", "selector", "matchLabels")
         for label in (
             selector.child(name) for name in mapping(selector.written) if "version" in name or "chart" in name
         ):

@@ -159,3 +159,26 @@ def test_a_broken_values_file_is_named_by_check_and_by_plan(helm_project):
     assert helm_project.findings() == ["error render-failed v.yaml:3"]
     run = helm_project.run("plan")
     assert run.returncode == 1 and "v.yaml:3: the chart does not render" in run.stderr
+
+
+@pytest.mark.parametrize("flags", ["--set hosts[0].name=a", "--set hosts=a --skip-schema-validation"])
+def test_values_that_helm_takes_pass_the_schema(helm_project, flags):
+    schema = {"chart/values.schema.json": '{"properties": {"hosts": {"type": "array"}}}'}
+    assert helm_project.write(CHART | schema | {"deploy.sh": f"{UPGRADE} {flags}\n"}).findings() == []
+
+
+def test_reused_values_may_hide_a_change(helm_project):
+    helm_project.commit(CHART | {"deploy.sh": f"{UPGRADE} --set app=shop\n"})
+    helm_project.write({"deploy.sh": f"{UPGRADE} --reuse-values\n"})
+    assert helm_project.run("check").returncode == 0
+
+
+def test_flux_uninstalls_a_renamed_release(helm_project):
+    helm_project.commit(CHART | {"release.yaml": release("")})
+    helm_project.write({"release.yaml": release("  releaseName: store\n")})
+    actions = {
+        change["name"]: change["action"]
+        for change in helm_project.json("plan")["objects"]
+        if change["kind"] == "Deployment"
+    }
+    assert actions == {"shop": "delete", "store": "create"}

@@ -46,3 +46,15 @@ def test_a_run_that_checked_nothing_does_not_read_as_a_pass(project):
 def test_without_helm_the_run_says_how_to_get_it(project, tmp_path):
     project.write(CHART)
     assert "install Helm" in project.run("check", env={"PATH": str(tmp_path)}).stdout
+
+
+def test_the_warning_shows_no_value_that_may_be_a_password(project):
+    project.commit(CHART)
+    project.write({"chart/values.yaml": "size: 1\npassword: correct-horse\n"})
+    shown = project.run("check", "--no-helm").stdout
+    assert "unchecked-change" in shown and "correct-horse" not in shown
+
+
+def test_an_edit_of_what_helmfile_computes_with_is_a_warning(project):
+    project.commit({"helmfile.yaml": "environments:\n  prod: {values: [env/prod.yaml]}\n", "env/prod.yaml": "a: 1\n"})
+    assert project.write({"env/prod.yaml": "a: 2\n"}).findings() == ["warning unchecked-change env/prod.yaml:1"]

@@ -76,6 +76,10 @@ class Autoscalers:
     def scaling(self, workload: Write) -> list[Pairing]:
         """Those of its own deploy and of the cluster or, with neither, those that are deployed without a target."""
         deploy = self._catalog.deploy(workload.deploy.name)
+        if not (
+            self._contents_of(deploy).autoscalers or self._autoscaler_files or self._cluster.snapshot_for(deploy.spec)
+        ):
+            return []
         target = ScaleTarget(workload.manifest.kind, workload.manifest.name)
         found = {pairing.name: pairing for pairing in self._in_deploy(workload, target, deploy)}
         for live in self._in_cluster(workload, target, deploy):

@@ -78,6 +78,8 @@ class Catalog:
 
     def other_writes(self, write: Write) -> list[Write]:
         """Every other write of an object, in its own deploy or in another that evidently reaches it."""
+        if write.deploy.guessed:
+            return []
         own, identity = self.deploy(write.deploy.name), write.identity
         found = [other for other in own.writes_of(write) if other is not write]
         if write.step.mode_guessed or not identity.name:

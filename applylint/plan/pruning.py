@@ -39,7 +39,8 @@ def _pruned_by_record(step: StepWrites, deploy: DeployWrites, dropped: list[Writ
     pruned: dict[Identity, Write] = {}
     for old in dropped:
         own = tool.policy_for(policy, old.manifest)
-        is_its_own = not policy.release or policy.is_same_release(old.policy)
+        # When a HelmRelease names another release or namespace, Flux uninstalls the old one.
+        is_its_own = not policy.release or deploy.spec.is_object or policy.is_same_release(old.policy)
         if own and own.prune and is_its_own and not old.policy.outside_release:
             deletion = deploy.new_write(step, Item(old.manifest, old.root), deleting)
             pruned[deletion.identity] = deletion

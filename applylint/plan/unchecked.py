@@ -21,6 +21,7 @@ _HELPS = {
     "template": f"render it, and {_PIPE}",
     "unreadable": "make it a readable file of the repository",
 }
+_PLAIN_KEYS = ("apiVersion", "kind", "chart", "version", "targetRevision", "tag")
 # Objects that have a controller install a chart.
 _INSTALLERS = {("helm.cattle.io", "HelmChart")}
 
@@ -79,6 +80,19 @@ def edited_at(part: Unchecked, old_parts: set[tuple[str, str]], now: Tree, base:
     start, end = place.source.document_span(place.start)
     edit = _first_edit(place.source, base) if place.source.path.endswith((".yaml", ".yml")) else None
     return edit if edit and start <= edit.start < end and place.text.startswith("kind") else place
+
+
+def hide_values_near(place: Location) -> None:
+    """Without a render, nobody knows which values end in a Secret. So an excerpt shows none but versions."""
+    source = place.source
+    if not source.path.endswith((".yaml", ".yml", ".gotmpl", ".json")):
+        return
+    for number in range(max(place.line - 3, 1), min(place.line + 3, len(source.line_starts)) + 1):
+        key, colon, value = source.line_text(number).partition(": ")
+        value = (value if colon else key).strip(" -\r")
+        is_plain = key.strip(" -") in _PLAIN_KEYS or value.endswith(":")
+        if len(value) > 3 and not is_plain:
+            source.secrets.add(value)
 
 
 def _first_edit(source: Source, base: Tree) -> Location | None:

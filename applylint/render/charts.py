@@ -19,7 +19,7 @@ class ChartRenderer:
 
         def unchecked(predicate: str, help: str) -> list[Unchecked]:
             settings = [given if isinstance(given, ValuesFile) else given[:-1] for given in input.values]
-            reason, content = f"the chart {input.source} {predicate}", repr([input.source, input.release, settings])
+            reason, content = f"the chart `{input.source}` {predicate}", repr([input.source, input.release, settings])
             return [Unchecked(place_of(input, context.tree), reason, help, tuple(self.reads(input, context)), content)]
 
         chart = _without_absent_files(input, context)
@@ -27,7 +27,7 @@ class ChartRenderer:
             rendered = render_release(chart, context)
         except UncheckedError as error:
             return Rendered(unchecked=unchecked(f"is not rendered: {error.reason}", error.help), incomplete=True)
-        if rendered.lacks_values:
+        if rendered.lacks_values and chart.missing_values:
             # The other inputs were read, so an edit of them is no unchecked change.
             part = unchecked(f"is rendered without {chart.missing_values}", DECLARE)[0]
             return rendered._replace(unchecked=[part._replace(inputs=(), content=chart.missing_values)])

@@ -25,6 +25,8 @@ def unchecked_parts(planner: Planner, deploys: list[Deploy], scope: Scope) -> li
     described: dict[object, UncheckedPart] = {}
     for part in parts:
         edit = unchecked.edited_at(part, old_parts, repository.tree, base.repository.tree) if base else None
+        if edit:
+            unchecked.hide_values_near(edit)
         # Several deploys may reach one part, and the change may edit it in only one of them.
         if edit or (part.location, part.reason) not in described:
             described[part.location, part.reason] = UncheckedPart(part.location, part.reason, part.help, edit)

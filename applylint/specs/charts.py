@@ -68,6 +68,9 @@ class Chart(NamedTuple):
     upgrades_crds: bool = False
     # `--reuse-values` keeps the deployed chart's defaults in place of this one's.
     reuses_values: bool = False
+    # It also gets the values that earlier commands gave, which are not known.
+    keeps_old_values: bool = False
+    checks_schema: bool = True
     # The command or object that names it.
     location: Location | None = None
     # Where a remote chart's version is given.

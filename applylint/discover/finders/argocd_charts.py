@@ -64,6 +64,7 @@ def chart_of(search: Search, application: Manifest, place: Path, source: str | R
         missing_values=next((part for part in given if isinstance(part, str)), ""),
         upgraded=False,
         include_crds=options.get("skipCrds") is not True,
+        checks_schema=options.get("skipSchemaValidation") is not True,
         location=application.at(*place, "chart" if folder is None else "path"),
         version_location=application.at(*place, "targetRevision"),
     )

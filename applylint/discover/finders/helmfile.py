@@ -17,6 +17,8 @@ from applylint.tools.helm import Helm, with_version
 from applylint.unknown import EVERYTHING, Unknown, is_unknown, marked
 
 _ACTION = r"\{\{(?:`.*?`|[^`\n])*?\}\}"
+_CONTROL = rf"(?m)^[ \t]*{_ACTION}[ \t\r]*$"
+_ANY_ENVIRONMENT = "any-environment"
 _BLANK = "${?}"
 _ENVIRONMENT = r"\{\{-?\s*(?:`\{\{\s*)?\.Environment\.Name\s*(?:\}\}`\s*)?-?\}\}"
 # These have helmfile pass the chart through kustomize.
@@ -37,9 +39,38 @@ def find(search: Search) -> Iterator[DeploySpec | Skipped]:
             if steps:
                 name = f"{path}[{environment}]" if names else path
                 yield DeploySpec(name, steps, files=_files(path, steps), partial=_has_control(source.text))
-        if control := re.search(rf"(?m)^[ \t]*{_ACTION}[ \t\r]*$", source.text):
+        yield from _unfollowed(search.index.tree, source)
+        if control := re.search(_CONTROL, source.text):
             reason = "what helmfile's `if`, `range` and includes add or leave out is not known"
             yield Skipped(path, reason, "template", source.line_at(control.start()))
+
+
+def _unfollowed(tree: Tree, source: Source) -> Iterator[Skipped]:
+    """What feeds the templates or adds releases, and is not followed. An edit of it must not pass in silence."""
+    for document in _read(source, _ANY_ENVIRONMENT) or ():
+        environments = mapping(document.data, "environments")
+        values = [entry for release in entries(document.data, "releases") for entry in _listed(release.get("values"))]
+        named = [*_listed(get(document.data, "helmfiles")), *_listed(get(document.data, "bases"))]
+        named += [entry for environment in environments.values() for entry in _listed(get(environment, "values"))]
+        named += [entry for entry in values if isinstance(entry, str) and (_BLANK in entry or "*" in entry)]
+        patterns = (text(entry, "path") or text(entry) for entry in named)
+        for pattern in filter(
+            None,
+            (
+                join(parent(source.path), word.replace(_BLANK, "*").replace(_ANY_ENVIRONMENT, "*"))
+                for word in patterns
+                if word
+            ),
+        ):
+            for path in filter(tree.is_file, tree.glob(pattern)):
+                yield Skipped(path, f"what {source.path} makes of it is not followed", "template")
+        if any(isinstance(entry, dict) and "path" not in entry for entry in named):
+            reason, line = "helmfile's environment values are not followed", document.at("environments").line
+            yield Skipped(source.path, reason, "template", line, content=repr(environments))
+
+
+def _listed(value: Json) -> list[Json]:
+    return value if isinstance(value, list) else []
 
 
 def _files(path: str, steps: tuple[Step, ...]) -> tuple[str, ...]:
@@ -50,7 +81,7 @@ def _files(path: str, steps: tuple[Step, ...]) -> tuple[str, ...]:
 
 
 def _has_control(content: str) -> bool:
-    return re.search(rf"(?m)^[ \t]*{_ACTION}[ \t\r]*$", content) is not None
+    return re.search(_CONTROL, content) is not None
 
 
 def _read(source: Source, environment: str) -> list[Document] | None:
@@ -84,7 +115,12 @@ def _steps(tree: Tree, source: Source, document: Document, parts: list[Document]
         )
         words = f"helmfile upgrades the release {policy.release}"
         if release.get("installed") is False:
-            yield Step(policy._replace(verb="delete"), (RELEASE,), at("installed"), words)
+            yield Step(
+                policy._replace(verb="delete"),
+                (RELEASE,),
+                at("installed"),
+                f"helmfile uninstalls the release {policy.release}",
+            )
             continue
         if release.get("force") is True:
             policy = with_version(policy._replace(verb="replace"), server_side=False)
@@ -119,7 +155,7 @@ def _source(tree: Tree, folder: str, release: Object, repositories: dict[str, st
 def _values(tree: Tree, folder: str, release: Object, document: Document, place: Path) -> Iterator[Values | str]:
     """A string stands for values that cannot be followed."""
     for key in ("valuesTemplate", "values", "secrets"):
-        for position, entry in enumerate(listed if isinstance(listed := release.get(key), list) else ()):
+        for position, entry in enumerate(_listed(release.get(key))):
             if isinstance(entry, dict):
                 yield InlineValues(entry, partial(_within, document, (*place, key, position)))
             else:

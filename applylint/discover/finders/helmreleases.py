@@ -45,6 +45,7 @@ def _sync(search: Search, release: Manifest) -> Sync:
         missing_values=next((part for part in given if isinstance(part, str)), found.missing_values),
         include_crds=text(spec, "install", "crds") != "Skip",
         upgrades_crds=text(spec, "upgrade", "crds") == "CreateReplace",
+        checks_schema=get(spec, "upgrade", "disableSchemaValidation") is not True,
         location=release.at(),
     )
     inputs: tuple[Input, ...] = (chart,)
@@ -91,7 +92,7 @@ def _chart(search: Search, release: Manifest) -> Chart | str:
     reference, name = mapping(template, "sourceRef"), _marked(template.get("chart", ""))
     source = _named(search.objects, reference, holder)
     address = text(source.data, "spec", "url") if source else ""
-    files = [path for path in template.get("valuesFiles") or () if isinstance(path, str)]
+    files = [str(path) for path in listed] if isinstance(listed := template.get("valuesFiles"), list) else []
     if reference.get("kind") != "HelmRepository":
         is_here = reference.get("kind") == "GitRepository"
         if (

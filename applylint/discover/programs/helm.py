@@ -79,6 +79,8 @@ def _chart(shell: Shell, flags: Flags, operands: list[str]) -> Chart:
         missing_values=missing or (f"the flags in `{shown(stray[0])}`" if stray else ""),
         include_crds=not flags.on("skip-crds"),
         reuses_values=flags.on("reuse-values") and not flags.on("reset-values"),
+        keeps_old_values=flags.on("reuse-values") or flags.on("reset-then-reuse-values"),
+        checks_schema=not flags.on("skip-schema-validation"),
         location=shell.site,
     )
 

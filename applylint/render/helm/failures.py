@@ -81,4 +81,7 @@ def _without_values(reason: str, release: Release) -> str:
 def _scalars(value: object) -> list[str]:
     if isinstance(value, dict | list):
         return [word for inner in (value.values() if isinstance(value, dict) else value) for word in _scalars(inner)]
-    return [] if value is None or isinstance(value, bool) else [str(value)]
+    if value is None or isinstance(value, bool):
+        return []
+    # An error may quote a value on one line, or only a word of it.
+    return [" ".join(str(value).split()), *re.findall(r"\w{6,}", str(value))]

@@ -61,7 +61,9 @@ def _staged(spec: Chart, tree: Tree, settings: HelmSettings) -> StagedChart:
     if isinstance(spec.source, str) and not tree.is_file(spec.source) and not tree.is_file(chart_file(spec.source)):
         raise UncheckedError("the repository has no such chart", DECLARE)
     chart = stager.chart(spec.source)
-    if lost := [remote.name for remote in stager.missing if remote.repository[:5] in ("", "file:")]:
+    if lost := [
+        remote.name for remote in stager.missing if not remote.repository or remote.repository.startswith("file:")
+    ]:
         raise UncheckedError(f"the repository lacks its dependency {listing(lost)}", "put that in its `charts/` folder")
     if settings.on_missing:
         for remote in stager.missing:
@@ -84,10 +86,14 @@ def _rendered(release: Release, new_defaults: Layer | None, base_tree: Callable[
     hide_secret_values(release, secret_values(items))
     if spec.missing_values:
         return Rendered(items, incomplete=True, lacks_values=True)
-    if refusal := failures.schema_failure(release, places):
+    if spec.checks_schema and not spec.keeps_old_values and (refusal := failures.schema_failure(release, places)):
         return Rendered(render_failures=[refusal], incomplete=True)
     return Rendered(
-        items, broken=broken, incomplete=incomplete or bool(broken), reviews=[Review(release, new_defaults)]
+        items,
+        broken=broken,
+        incomplete=incomplete or bool(broken),
+        reviews=[Review(release, new_defaults)],
+        lacks_values=spec.keeps_old_values,
     )
 
 

@@ -24,7 +24,9 @@ def violations(chart: StagedChart, values: Object, path: Path = ()) -> Iterator[
     for name, subchart in chart.subcharts.items():
         if _is_surely_enabled(chart, name, values):
             yield from violations(
-                subchart, mapping(values, name) | {"global": mapping(values, "global")}, (*path, name)
+                subchart,
+                mapping(values, name) | {"global": mapping(values, name, "global") | mapping(values, "global")},
+                (*path, name),
             )
 
 

@@ -206,7 +206,9 @@ def _own_paths(tree: Tree, folder: str) -> list[tuple[str, str]]:
     """Each file's path within the chart and within the repository. Other files matter only to `.Files`."""
     parts = {posixpath.basename(path): path for path in tree.children(folder)}
     paths = [pair for name in _PARTS if name in parts for pair in _below(tree, name, parts[name], 0)]
-    if any(b".Files" in _content(tree, path) for name, path in paths if name.startswith("templates/")):
+    # A library's helpers read the files of the chart that includes them.
+    has_subcharts = folder != "." and ("charts" in parts or b"dependencies:" in _content(tree, chart_file(folder)))
+    if has_subcharts or any(b".Files" in _content(tree, path) for name, path in paths if name.startswith("templates/")):
         others = (name for name in parts if name not in (*_PARTS, "charts"))
         paths += [pair for name in others for pair in _below(tree, name, parts[name], 0)]
     return paths

@@ -62,7 +62,8 @@ def given_layer(given: Values, tree: Tree) -> Layer:
         # Only where a value comes from matters here, so a list's entry stands for the list.
         names = [name.replace("\\", "") for name in re.split(r"(?<!\\)\.", key.partition("[")[0])]
         is_blank = is_unknown(given.assignment) and re.search(_BLANK, value)
-        data = put(data, tuple(names), type(given.assignment)(value) if is_blank else _typed(given, value))
+        typed = type(given.assignment)(value) if is_blank else _typed(given, value)
+        data = put(data, tuple(names), [Unknown(value)] if "[" in key else typed)
     return Layer(data, lambda _: given.location)
 
 
@@ -100,7 +101,7 @@ def _typed(given: SetValue, value: str) -> Json:
         try:
             return json.loads(value)
         except ValueError:
-            return value
+            return Unknown(value)
     return value.strip("{}").split(",") if given.flag != "set-literal" and value.startswith("{") else value
 
 
