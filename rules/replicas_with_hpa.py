@@ -51,8 +51,10 @@ from applylint.api import Autoscaler, Cause, Change, Field, Finding, Fix, Severi
 def replicas_with_hpa(change: Change) -> Iterator[Finding]:
     if change.policy.verb == "patch":
         yield from _scaled_by_command(change)
+    if change.policy.only_if_absent or not change.autoscalers:
+        return
     replicas = change.field("spec", "replicas")
-    if not replicas.is_written or replicas.ignored or change.policy.only_if_absent or not change.autoscalers:
+    if not replicas.is_written or replicas.ignored:
         return
     autoscaler = max(change.autoscalers, key=lambda autoscaler: autoscaler.certain)
     wanted = 1 if replicas.written is None else replicas.written

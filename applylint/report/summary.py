@@ -61,7 +61,10 @@ def what_was_checked(result: Result) -> str:
     if not deploys:
         if result.check.narrowed and not any(part.edited_at for part in result.unchecked):
             return "Nothing that is deployed has changed."
-        return "No Kubernetes objects could be read." if result.unchecked else "No Kubernetes objects were found."
+        is_unread = result.unchecked or any(
+            command.render_failures for deploy in result.deploys for command in deploy.commands
+        )
+        return "No Kubernetes objects could be read." if is_unread else "No Kubernetes objects were found."
     total = sum(len({change.identity for change in deploy.changes if not change.named}) for deploy in deploys)
     objects = count(total, "object") + (" near the change" if result.check.narrowed else "")
     if len(deploys) <= 2:

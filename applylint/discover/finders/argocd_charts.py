@@ -21,8 +21,10 @@ class _Options:
 
     def __init__(self, tree: Tree, application: Manifest, place: Path, folder: str | None) -> None:
         self._holders: list[tuple[Manifest, Path]] = [(application, (*place, "helm"))]
-        for name in (".argocd-source.yaml", f".argocd-source-{_name_of(application)}.yaml") if folder else ():
-            if tree.first_bytes(path := join(folder or ".", name) or ""):
+        if folder is None:
+            return
+        for name in (".argocd-source.yaml", f".argocd-source-{_name_of(application)}.yaml"):
+            if tree.first_bytes(path := join(folder, name) or ""):
                 parsed = (found for found in documents.read(tree.source(path)) if isinstance(found, documents.Document))
                 self._holders += [(Manifest(mapping(found.data), Written(found, ())), ("helm",)) for found in parsed]
 
@@ -82,7 +84,9 @@ def _files(search: Search, application: Manifest, options: _Options, folder: str
     """A string stands for values that cannot be followed."""
     sources = entries(application.data, "spec", "sources")
     references = {f"${source['ref']}": text(source, "repoURL") for source in sources if "ref" in source}
-    for written in listed if isinstance(listed := options.get("valueFiles"), list) else ():
+    if not isinstance(listed := options.get("valueFiles"), list):
+        return
+    for written in listed:
         name = re.sub(r"^secrets[\w+-]*://(?:[^?]*\?)?", "", str(written))
         start, _, rest = name.partition("/")
         if BLANK.search(name) or "://" in name:

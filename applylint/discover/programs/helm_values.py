@@ -20,7 +20,8 @@ _BLANKS = Rewrite(re.compile(r"\$\{"))
 
 def values_of(shell: Shell, flags: Flags, folder: str) -> tuple[tuple[Values, ...], str]:
     """The values, and a few words for the first that could not be followed."""
-    given = [*_edited_defaults(shell, folder), *_from_files(shell, flags), *_from_flags(shell, flags)]
+    edits = _edited_defaults(shell, folder) if folder else []
+    given = [*edits, *_from_files(shell, flags), *_from_flags(shell, flags)]
     missing = next((part for part in given if isinstance(part, str)), "")
     return tuple(part for part in given if not isinstance(part, str)), missing
 
@@ -28,7 +29,7 @@ def values_of(shell: Shell, flags: Flags, folder: str) -> tuple[tuple[Values, ..
 def _edited_defaults(shell: Shell, folder: str) -> Iterator[Values | str]:
     """A pipeline often writes the image's tag into the chart's own values.yaml, or its version into Chart.yaml."""
     defaults = f"{folder}/values.yaml".removeprefix("./")
-    for edit in shell.disk.edits if folder else ():
+    for edit in shell.disk.edits:
         if any(lies_under(file, f"{folder}/templates".removeprefix("./")) for file in edit.files):
             yield "the script's edits of its templates"
         elif any(lies_under(defaults, file) for file in edit.files):

@@ -4,7 +4,7 @@ import re
 
 from applylint.model import MASK
 from applylint.render.helm import templates
-from applylint.render.helm.places import Places
+from applylint.render.helm.places import Places, key_in
 from applylint.render.helm.release import Release, Template
 from applylint.render.helm.values import last_to_set, leaves
 from applylint.render.interface import RenderFailure
@@ -31,6 +31,8 @@ def failure_of(release: Release, places: Places, error: str) -> RenderFailure:
             number = re.search(r"line (\d+)", error)
             location = release.tree.source(path).whole_line(int(number[1]) if number else 1)
             error = error.replace(f"values/{position}.yaml", path)
+    if "requires kubeVersion" in error and (source := release.chart.source(release.tree, "Chart.yaml")):
+        location = key_in(source, "kubeVersion")
     reason = _without_values(re.sub(_FRAMING, "", error), release)[:_LONGEST]
     return RenderFailure(reason, location, needs_version="kubeVersion" in error or "KubeVersion" in error)
 

@@ -57,7 +57,7 @@ class Places:
         # What the user set is likelier to be the cause than a default beside it.
         causes = [layer.locate(key) for layer, key in found if layer.locate and not layer.is_default]
         if source := template.chart.source(self._release.tree, "Chart.yaml"):
-            causes += [_key_in(source, name) for sign, name in _CHART_FIELDS.items() if sign in code]
+            causes += [key_in(source, name) for sign, name in _CHART_FIELDS.items() if sign in code]
         causes += [layer.locate(key) for layer, key in found if layer.locate and layer.is_default]
         # Likeliest of all is the line that this change edits.
         own = self.in_template(template, number)
@@ -167,11 +167,11 @@ class Places:
         source = chart.source(tree, "Chart.yaml") or Source(f"{chart.folder}/Chart.yaml", "")
         for position, entry in enumerate(entries(chart.metadata, "dependencies")):
             if names and names[0] in (text(entry, "alias"), text(entry, "name")):
-                wanted = _key_in(source, "dependencies", position, "version")
+                wanted = key_in(source, "dependencies", position, "version")
                 lock = chart.source(tree, "Chart.lock")
-                locked = _key_in(lock, "dependencies", position, "version") if lock else wanted
+                locked = key_in(lock, "dependencies", position, "version") if lock else wanted
                 return locked if self._is_edited(locked) and not self._is_edited(wanted) else wanted
-        return _key_in(source, "name")
+        return key_in(source, "name")
 
 
 def place_of(spec: Chart, tree: Tree) -> Location:
@@ -180,6 +180,6 @@ def place_of(spec: Chart, tree: Tree) -> Location:
     return spec.location or (tree.source(path) if tree.first_bytes(path) else Source(path, "")).whole_line(1)
 
 
-def _key_in(source: Source, *path: str | int) -> Location:
+def key_in(source: Source, *path: str | int) -> Location:
     parsed = documents.read(source)
     return parsed[0].at(*path) if parsed and isinstance(parsed[0], Document) else source.whole_line(1)

@@ -116,9 +116,11 @@ class Review:
 
     def _not_reused(self) -> Iterator[IgnoredValue]:
         new = self._new_defaults
-        for path, value in leaves(new.data) if new else ():
+        if new is None or new.locate is None:
+            return
+        for path, value in leaves(new.data):
             is_overridden = last_to_set(self._release.overrides, path) is not None
-            if new and new.locate and not is_overridden and not same(value, get(self._defaults, *path)):
+            if not is_overridden and not same(value, get(self._defaults, *path)):
                 yield IgnoredValue(spell(path), new.locate(path), "reused")
 
     def _is_alike_without(self, keys: list[Path]) -> bool:
@@ -151,8 +153,9 @@ class Review:
 
 def hide_secret_values(release: Release, secrets: list[str]) -> None:
     """Note on each values file which of its values end in a Secret, so that no excerpt shows them."""
-    held = "\n".join(secrets)
-    for layer in release.layers if held else ():
+    if not (held := "\n".join(secrets)):
+        return
+    for layer in release.layers:
         for path, value in leaves(layer.data):
             is_word = isinstance(value, str | int) and not isinstance(value, bool) and not holds_unknown(value)
             if is_word and layer.locate and len(word := str(value)) > 3 and word in held:
