@@ -154,7 +154,7 @@ NO_TARGET = {"patch.yaml": thing("Service", "elsewhere")}
     ("files", "words", "unknown"),
     [
         (on_web("bases: ['https://example.com/a?ref=1']\npatches: [path: patch.yaml]") | NO_TARGET, "remote", ()),
-        (on_web("helmCharts: [name: a]\npatches: [path: patch.yaml]") | NO_TARGET, "Helm", ()),
+        (on_web("helmChartInflationGenerator: [a: b]\npatches: [path: patch.yaml]") | NO_TARGET, "helm", ()),
         (on_web("bases: [../../outside]"), "outside the repository", ()),
         (
             on_web("components: [github.com/a/b]\nreplicas: [{name: a}]"),

@@ -73,13 +73,21 @@ def edited_at(part: Unchecked, old_parts: set[tuple[str, str]], now: Tree, base:
     """Where the change edits a part's input, if it does. `old_parts` are the base's reasons and contents."""
     for path in part.inputs:
         if now.is_file(path) and not now.has_same(path, base):
-            return _first_edit(now.source(path), base) or part.location
+            edit = _first_edit(now.source(path), base) if now.first_bytes(path) else None
+            return edit or part.location
     if (part.reason, part.content) in old_parts:
         return None
     place = part.location
+    # The same line as before, which lost a file that it names. `skipped-file` reports that.
+    if part.content == place.text and base.first_bytes(place.source.path) and _has_line(base, place):
+        return None
     start, end = place.source.document_span(place.start)
     edit = _first_edit(place.source, base) if place.source.path.endswith((".yaml", ".yml")) else None
     return edit if edit and start <= edit.start < end and place.text.startswith("kind") else place
+
+
+def _has_line(tree: Tree, place: Location) -> bool:
+    return place.source.line_text(place.line) in tree.source(place.source.path).text.splitlines()
 
 
 def hide_values_near(place: Location) -> None:
