@@ -182,3 +182,9 @@ def test_flux_uninstalls_a_renamed_release(helm_project):
         if change["kind"] == "Deployment"
     }
     assert actions == {"shop": "delete", "store": "create"}
+
+
+def test_what_a_guessed_chart_prints_may_lack_values(helm_project):
+    needy = {"chart/templates/needy.yaml": '{{ required "a region" .Values.region }}'}
+    result = helm_project.write(CHART | needy | with_app(ROUTES["an app of apps"], "web")).json("check")
+    assert {finding["severity"] for finding in result["findings"]} == {"note"} and len(result["unchecked"]) == 1

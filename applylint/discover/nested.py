@@ -52,9 +52,16 @@ def find_nested(index: Index, known: list[DeploySpec], remotes: Callable[[], lis
                 child._replace(name=f"{child.name}@{parent.name.partition('@')[0]}", files=(*child.files, *files))
                 for child in children
             ]
+            if step.mode_guessed:
+                children = list(map(_as_guessed, children))
             deploys += children
             found += [*children, *skipped]
     return found
+
+
+def _as_guessed(deploy: DeploySpec) -> DeploySpec:
+    """What a chart prints with guessed values is a guess too."""
+    return deploy._replace(steps=tuple(step._replace(mode_guessed=True) for step in deploy.steps))
 
 
 def _folders(step: Step) -> Iterator[str]:

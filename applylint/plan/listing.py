@@ -209,7 +209,11 @@ def _is_unnamed(identity: Identity) -> bool:
 
 
 def _with_guessed_tool(step: Step, rendered: Rendered) -> Step:
-    if step.mode_guessed and not step.policy.release and (tool := guess_tool(item.manifest for item in rendered.items)):
+    if (
+        step.mode_guessed
+        and not TOOLS[step.policy.tool].keeps_inventory
+        and (tool := guess_tool(item.manifest for item in rendered.items))
+    ):
         return step._replace(policy=tool.policy._replace(namespace=step.policy.namespace))
     return step
 
