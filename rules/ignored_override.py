@@ -34,7 +34,7 @@ upgrade with `--reset-then-reuse-values`.
 
 from collections.abc import Iterator
 
-from applylint.api import Assumption, Deploy, Finding, Severity, deploy_rule
+from applylint.api import Assumption, Command, Deploy, Finding, Severity, deploy_rule
 
 
 @deploy_rule(severity=Severity.WARNING, local=True)
@@ -67,3 +67,22 @@ def ignored_override(deploy: Deploy) -> Iterator[Finding]:
                 assumes=[Assumption.COMMAND] if value.why == "unread" else [],
                 command=command,
             )
+        if command.reuses_values and not command.ignored_values:
+            yield from _defaults_that_are_not_live(command)
+
+
+def _defaults_that_are_not_live(command: Command) -> Iterator[Finding]:
+    """Without a base, only a snapshot shows that the deployed chart had another default."""
+    for change in command.changes:
+        if change.prior != "snapshot":
+            continue
+        for field in (change.field(*difference.path) for difference in change.differences):
+            is_default = field.is_written and field.location.path == f"{change.root}/values.yaml".removeprefix("./")
+            if is_default and not field.foreign:
+                yield Finding(
+                    f"this default has no effect: `--reuse-values` keeps the one that {change.name} was deployed with",
+                    at=field.location,
+                    related=command.related,
+                    help="upgrade with `--reset-then-reuse-values`",
+                    command=command,
+                )

@@ -29,6 +29,8 @@ from applylint.plan.simulation import Simulation
 from applylint.plan.writes import Identity, Write
 from applylint.render.interface import IgnoredValue, LargeNumber, RenderFailure, ReplacedList
 from applylint.source import Location
+from applylint.specs.charts import Chart
+from applylint.specs.inputs import unnested
 from applylint.specs.policy import Policy
 from applylint.tools.advice import Topic
 from applylint.tools.registry import TOOLS
@@ -563,6 +565,11 @@ class Command(ReleasedCommand):
     def ignored_values(self) -> list[IgnoredValue]:
         """The values that it sets for a chart, and that have no effect."""
         return [value for review in self._step.rendered.reviews for value in review.ignored_values]
+
+    @property
+    def reuses_values(self) -> bool:
+        """Whether it keeps the deployed chart's defaults, as `--reuse-values` does."""
+        return any(isinstance(part, Chart) and part.reuses_values for part in unnested(self._step.step.inputs))
 
     @property
     def replaced_lists(self) -> list[ReplacedList]:
