@@ -12,13 +12,12 @@ from applylint.files.tree import parent
 from applylint.specs.deploys import DeploySpec, Step
 
 _PROGRAMS = ("sed ", "perl ", "yq ", "envsubst")
-_EDIT = r"(?m)^[^#\n]*?\b(?:(?:g?sed|perl|yq)\b[^|\n]*\s(?:-[a-zA-Z]*i|--in-?place)|envsubst\b[^|\n]*>).*"
+_EDIT = r"[^#\n]*?\b(?:(?:g?sed|perl|yq)\b[^|\n]*\s(?:-[a-zA-Z]*i|--in-?place)|envsubst\b[^|\n]*>).*"
 
 
 def with_outside_edits(index: Index, deploys: list[DeploySpec], formats: dict[str, str]) -> list[DeploySpec]:
     """`formats` gives the finder of each file that holds commands."""
-    holders = (path for path in formats if any(program in index.text(path) for program in _PROGRAMS))
-    edits = {path: re.findall(_EDIT, index.text(path)[:100_000]) for path in holders} if deploys else {}
+    edits = {path: _edits_in(index.text(path)[:100_000]) for path in formats} if deploys else {}
     if not any(edits.values()):
         return deploys
 
@@ -32,6 +31,12 @@ def with_outside_edits(index: Index, deploys: list[DeploySpec], formats: dict[st
         return deploy._replace(steps=tuple(steps))
 
     return list(map(marked, deploys))
+
+
+def _edits_in(text: str) -> list[str]:
+    if not any(program in text for program in _PROGRAMS):
+        return []
+    return [line for line in text.split("\n") if ("-" in line or "envsubst" in line) and re.match(_EDIT, line)]
 
 
 def _may_reach(index: Index, lines: Iterable[str], step: Step) -> bool:

@@ -111,7 +111,9 @@ class Index:
         if among not in self._words:
             files = self._words[among] = defaultdict(list)
             for path in self.files_with(among):
-                for word in set(re.findall(_WORD, self._texts_outside_crds[path])):
+                # Most of a file repeats, and splitting is many times quicker than searching.
+                distinct = " ".join(set(self._texts_outside_crds[path].split()))
+                for word in set(re.findall(_WORD, distinct)):
                     files[word].append(path)
         return self._words[among]
 

@@ -11,6 +11,7 @@ from applylint.discover.index import Index
 from applylint.discover.kept_values import with_kept_values
 from applylint.discover.nested import find_nested
 from applylint.discover.stated import Statement, piped_deploy, stated_deploys
+from applylint.discover.twins import are_stated_alike, edited_among, would_find_the_same
 from applylint.files.tree import Tree
 from applylint.paths import Object
 from applylint.render.interface import NO_HELM, HelmSettings, Rendered
@@ -49,11 +50,19 @@ class Guidance(NamedTuple):
 
 class Repository:
     def __init__(
-        self, index: Index, deploys: dict[str, DeploySpec], skipped: list[Skipped], found: Found | None = None
+        self,
+        index: Index,
+        deploys: dict[str, DeploySpec],
+        skipped: list[Skipped],
+        found: Found | None = None,
+        twin: "Repository | None" = None,
     ) -> None:
+        """`twin` is another version. A deploy that both have alike is rendered only there."""
         self.index, self.tree, self.deploys, self.skipped = index, index.tree, deploys, skipped
         # What the finders gave, which may spare work on another version.
         self.found = found
+        self._twin = twin
+        self._is_alike: dict[str, bool] = {}
         self._inputs: dict[str, frozenset[str]] = {}
         self._rendered: dict[str, dict[int, Rendered]] = {}
 
@@ -64,8 +73,23 @@ class Repository:
     def rendered_step(self, name: str, position: int) -> Rendered:
         if position not in (steps := self._rendered.setdefault(name, {})):
             step = (deploy := self.deploys[name]).steps[position]
-            steps[position] = self.index.renderers.render_step(step, self.index.sent_by(deploy, step))
+            twin = self._twin
+            rendered = twin.rendered_step(name, position) if twin and self._has_alike(twin, name) else None
+            # Whether a sync fails also depends on how its tool is set up, which is no input.
+            if rendered is None or rendered.render_failures:
+                rendered = self.index.renderers.render_step(step, self.index.sent_by(deploy, step))
+            steps[position] = rendered
         return steps[position]
+
+    def _has_alike(self, twin: "Repository", name: str) -> bool:
+        if name not in self._is_alike:
+            self._is_alike[name] = (
+                name in twin.deploys
+                and are_stated_alike(self.deploys[name], twin.deploys[name])
+                and self.inputs(name) == twin.inputs(name)
+                and not any(edited_among(self.inputs(name), self.tree, twin.tree))
+            )
+        return self._is_alike[name]
 
     def render_ahead(self, names: list[str], progress: Callable[[int, int], None]) -> None:
         """Have helm work on several charts of these deploys at a time."""
@@ -103,7 +127,7 @@ class Repository:
         """Give each upgrade that has no values those that the base gave."""
         if not (changed := with_kept_values(self.deploys, base.deploys, base.tree)):
             return self
-        return Repository(self.index, self.deploys | changed, self.skipped, self.found)
+        return Repository(self.index, self.deploys | changed, self.skipped, self.found, self._twin)
 
     def with_deploys(self, deploys: dict[str, DeploySpec]) -> "Repository":
         """This version with other deploys. What is rendered of those that stay is kept."""
@@ -114,7 +138,7 @@ class Repository:
         }
         if same == deploys.keys() == self.deploys.keys():
             return self
-        other = Repository(self.index, deploys, self.skipped, self.found)
+        other = Repository(self.index, deploys, self.skipped, self.found, self._twin)
         is_replaced = not same.issuperset(deploys.keys() & self.deploys.keys())
         other._rendered = (
             {name: self._rendered[name] for name in same & self._rendered.keys()} if is_replaced else self._rendered
@@ -137,6 +161,8 @@ def discover(tree: Tree, guidance: Guidance, twin: Repository | None = None) -> 
             deploys.append(piped_deploy("-", guidance.piped, guidance.only.policy if guidance.only else None))
         return Repository(index, _by_name(deploys, guidance), [])
 
+    if twin and twin.found and would_find_the_same(index, twin.index):
+        return Repository(index, twin.deploys, twin.skipped, twin.found, twin)
     found = find_deploys(index, guidance.remotes, twin.found if twin else None)
     deploys = [deploy for deploy in found.deploys if not any(map(guidance.is_excluded, deploy.files[:1]))]
     deploys = _without_foreign(index, deploys, guidance.foreign)
@@ -149,7 +175,7 @@ def discover(tree: Tree, guidance: Guidance, twin: Repository | None = None) -> 
     skipped = found.skipped + [part for part in (*nested, *guesses) if isinstance(part, Skipped)]
     skipped = [part for part in skipped if not part.path.startswith(guidance.foreign)]
     named = _by_name(deploys, guidance)
-    return Repository(index, named | with_kept_values(named, named), skipped, found)
+    return Repository(index, named | with_kept_values(named, named), skipped, found, twin)
 
 
 def _without_foreign(index: Index, deploys: list[DeploySpec], folders: tuple[str, ...]) -> list[DeploySpec]:

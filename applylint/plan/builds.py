@@ -29,7 +29,7 @@ def new_failures(step: StepWrites, now: Repository, base: Repository) -> list[Fa
     before = base.index.renderers.render(builds)
     old_reasons = {reason for reason, _ in before.failures}
     failures = [failure for failure in step.rendered.failures if failure[0] not in old_reasons]
-    if missing := list(missing_files(step.step, now, base)):
+    if failures and (missing := list(missing_files(step.step, now, base))):
         # Any other failure may follow from a file that is made at deploy time.
         names = [posixpath.basename(file.path) for file in missing if not _may_be_made(file, step, now)]
         return [failure for failure in failures if any(f"{name}` does not exist" in failure[0] for name in names)]

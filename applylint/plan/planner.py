@@ -21,7 +21,7 @@ from applylint.plan.prior import Prior
 from applylint.plan.pruning import live_reinstall_cause, pruned_by
 from applylint.plan.rollouts import Rollouts
 from applylint.plan.simulation import Simulation
-from applylint.plan.stages import held_back
+from applylint.plan.stages import changes_something, held_back
 from applylint.plan.stopping import never_sent
 from applylint.plan.writers import Writers
 from applylint.plan.writes import Identity, Write
@@ -103,7 +103,7 @@ class Planner:
         """The kinds of a deploy's custom resources that are not known to exist yet."""
         if name not in self._new_custom_kinds:
             custom = self.graph.sent(name).custom
-            new = (node for node in custom if node.write and self.simulation(node.write).before is None)
+            new = (node for node in custom if node.write and not self.simulation(node.write).meets_live_object)
             self._new_custom_kinds[name] = {node.kind for node in new}
         return self._new_custom_kinds[name]
 
@@ -199,6 +199,9 @@ class Planner:
         return False
 
     def _stopped_before(self, write: Write) -> str:
+        # Asking about its sync runs every write of that through the model.
+        if not write.policy.release and not changes_something(self.simulation(write)):
+            return ""
         if (step := self._step_of(write)) not in self._never_sent:
             if write.policy.release:
                 self._never_sent[step] = never_sent(step.writes, self.simulation) if self._is_upgrade(step) else {}

@@ -56,15 +56,23 @@ class Prior:
         if self._saved is not None:
             live = converted(unmasked(self._saved.data, write.body), write.schema)
             return live if self.owners_known or not write.policy.server_side else self._with_assumed_owner(live)
+        state = self._left_by_base
+        return None if state is None else converted(self._after_controllers(state, self.base_writes[-1]), write.schema)
+
+    @property
+    def has_live(self) -> bool:
+        """Whether there is a `live` object, at less cost than that."""
+        return self._saved is not None or self._left_by_base is not None
+
+    @cached_property
+    def _left_by_base(self) -> Object | None:
         if self.absent or self._base is None or not self.base_writes or self.base_writes[-1].cut_off:
             return None
-        last = self.base_writes[-1]
+        write, last = self._write, self.base_writes[-1]
         if last.step.mode_guessed and not write.step.mode_guessed:
             # Nothing says that the way of sending has changed.
-            state = write.tool.send(Sending(write.policy, last.body, last.schema)).result
-        else:
-            state = self._base.state_after(last)
-        return None if state is None else converted(self._after_controllers(state, last), write.schema)
+            return write.tool.send(Sending(write.policy, last.body, last.schema)).result
+        return self._base.state_after(last)
 
     @property
     def marked(self) -> Object | None:

@@ -61,6 +61,10 @@ class Simulation:
         return self.earlier.state if self.earlier else self.prior.live
 
     @property
+    def meets_live_object(self) -> bool:
+        return self.earlier.state is not None if self.earlier else self.prior.has_live
+
+    @property
     def after(self) -> Object | None:
         """What the server stores, or None where it refuses or deletes."""
         return self.sent.result

@@ -27,7 +27,7 @@ def held_back(writes: list[Write], simulate: Callable[[Write], Simulation]) -> d
             peers = (write for write in stages if stages[write] == stages[cause])
             stopped += [write for write in peers if not simulate(write).sent.recreated]
     reason = f"it is never sent, since the sync fails at {cause.name}"
-    return {write: reason for write in stopped if _changes_something(simulate(write))}
+    return {write: reason for write in stopped if changes_something(simulate(write))}
 
 
 def _stages(writes: list[Write]) -> dict[Write, Stage]:
@@ -51,7 +51,7 @@ def _is_found_by_client(refusal: Refusal) -> bool:
     return refusal.cause == "no-name" or refusal.path in (("apiVersion",), ("kind",))
 
 
-def _changes_something(simulation: Simulation) -> bool:
+def changes_something(simulation: Simulation) -> bool:
     before, sent = simulation.before, simulation.sent
     if sent.refusals:
         return False
