@@ -15,13 +15,13 @@ def steps(find):  # noqa: F811
 
 @pytest.fixture
 def commands(monkeypatch):
-    followed, follow = [], Interpreter._command
+    followed, follow = [], Interpreter.call
 
-    def counted(shell, node, redirects):
-        followed.append(shell.syntax.of(node))
-        return follow(shell, node, redirects)
+    def counted(shell, words, functions=True):
+        followed.append(" ".join(words))
+        return follow(shell, words, functions)
 
-    monkeypatch.setattr(Interpreter, "_command", counted)
+    monkeypatch.setattr(Interpreter, "call", counted)
     return followed
 
 

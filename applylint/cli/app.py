@@ -10,6 +10,13 @@ from applylint.run.options import Options
 
 
 def main() -> None:
+    # CPython maps a new piece of stack whenever a call passes the end of the last, and unmaps it on return, which
+    # makes deep work a third slower. One oversized frame leaves room for all the others.
+    _run.__code__ = _run.__code__.replace(co_stacksize=1 << 16)
+    _run()
+
+
+def _run() -> None:
     # A run keeps nearly all that it makes, imports included, so collecting garbage would only walk it again and again.
     gc.disable()
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 3000))

@@ -96,7 +96,7 @@ class _StepReader:
     def export_env(self, holder: Json) -> None:
         for name, value in mapping(holder, "env").items():
             self._shell.assign(name, self.expand(value))
-            self._shell.state.exported.add(name)
+            self._shell.state.exported |= {name}
 
     def read_steps(self, *path: str) -> None:
         steps = get(self._document.data, *path)

@@ -167,7 +167,7 @@ class _Scanner:
         value = self._strings[target] if is_literal else UNKNOWN
         # A variable that gets two values depends on a condition.
         self._shell.assign(name, value if self._assigned.setdefault(name, value) == value else UNKNOWN)
-        self._shell.state.exported.add(name)
+        self._shell.state.exported |= {name}
 
     def _follow_blocks(self, word: str, following: str, arm: tuple[int, int]) -> None:
         if word == "{":

@@ -73,5 +73,5 @@ def read(shell: Shell, call: Call) -> Status:
     splits_line = call.name == "read" and flags.values.keys() - {"r"} == {"a"} and len(flags.operands) == 1
     if splits_line and line and known(line[1]) and len(separator) == 1:
         entries = line[1].split() if separator == " " else line[1].removesuffix(separator).split(separator)
-        shell.state.arrays[flags.operands[0]] = tuple(entries) if line[1] else ()
+        shell.state.set_array(flags.operands[0], tuple(entries) if line[1] else ())
     return Status.MAYBE

@@ -4,10 +4,10 @@ import re
 from itertools import zip_longest
 
 from applylint.discover.programs import builtins
-from applylint.discover.shell.expansion import unescape
 from applylint.discover.shell.interface import Call, Shell
 from applylint.discover.shell.status import Status
 from applylint.discover.shell.values import Value, echoed, stream_of
+from applylint.discover.shell.word_parser import unescape
 
 
 def echo(shell: Shell, call: Call) -> Status:

@@ -4,8 +4,7 @@ import posixpath
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from tree_sitter import Node
-
+from applylint.discover.shell.forms import Span
 from applylint.discover.shell.interface import Shell
 from applylint.discover.shell.reading import Choice
 from applylint.discover.shell.state import CREDENTIALS, Arm, State
@@ -30,9 +29,9 @@ def empty_arm() -> None:
     pass
 
 
-def key_of(shell: Shell, node: Node) -> str:
+def key_of(shell: Shell, span: Span) -> str:
     """A statement's name, which is the same in every reading."""
-    return f"{shell.script.source.path} {shell.place(node).start}"
+    return f"{shell.script.source.path} {shell.script.place(*span).start}"
 
 
 def branch(shell: Shell, key: str, arms: Sequence[ReadArm], tagged: bool = True) -> None:
@@ -45,7 +44,7 @@ def branch(shell: Shell, key: str, arms: Sequence[ReadArm], tagged: bool = True)
     statement = reading.new_number()
     results = []
     for number, read_arm in enumerate(arms):
-        shell.budget.spend(2 * len(before.variables) + len(before.functions) + 10 * len(before.arms))
+        shell.budget.spend(2 * len(before.variables) + 10 * len(before.arms))
         shell.state, first = before.copy(), len(reading.steps)
         if tagged:
             shell.state.arms += (Arm(statement, number),)
@@ -92,16 +91,24 @@ def _set_apart_from_rest(shell: Shell, statement: int, going_on: list[int], leav
 
 def _merge(shell: Shell, key: str, before: State, states: dict[int, State]) -> State:
     merged, *others = states.values()
-    differing = {name for other in others for name, _ in merged.variables.items() ^ other.variables.items()}
+    differing = {
+        name
+        for other in others
+        if other.variables != merged.variables
+        for name, _ in merged.variables.items() ^ other.variables.items()
+    }
     for name in sorted(differing):
         values = {number: state.variables.get(name, unknown(name)) for number, state in states.items()}
         merged.variables[name] = _merge_variable(shell, key, name, values)
     for other in others:
-        for name in merged.arrays.keys() | other.arrays.keys():
-            if merged.arrays.get(name) != other.arrays.get(name):
-                merged.arrays[name] = (*before.arrays.get(name, ()), UNKNOWN)
-        merged.functions.update(other.functions)
-        merged.exported |= other.exported
+        if other.arrays is not merged.arrays:
+            for name in merged.arrays.keys() | other.arrays.keys():
+                if merged.arrays.get(name) != other.arrays.get(name):
+                    merged.set_array(name, (*before.arrays.get(name, ()), UNKNOWN))
+        if other.functions is not merged.functions:
+            merged.functions = {**merged.functions, **other.functions}
+        if other.exported is not merged.exported:
+            merged.exported |= other.exported
         if other.arguments != merged.arguments:
             merged.arguments = None
     return merged

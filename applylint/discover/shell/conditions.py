@@ -4,9 +4,9 @@ import operator
 import re
 from fnmatch import fnmatchcase
 
-from tree_sitter import Node
-
-from applylint.discover.shell import places, words
+from applylint.discover.shell import places
+from applylint.discover.shell.expansion import single
+from applylint.discover.shell.forms import Test
 from applylint.discover.shell.interface import Shell
 from applylint.discover.shell.status import Status
 from applylint.discover.shell.unknowns import MARKER
@@ -22,39 +22,39 @@ _COMPARISONS = {
 }
 # From the loosest to the tightest, each with the status of one side that decides the whole.
 _CONNECTIVES = ((("||", "-o"), Status.TRUE), (("&&", "-a"), Status.FALSE))
+_ANY_CONNECTIVE = frozenset(spelling for spellings, _ in _CONNECTIVES for spelling in spellings)
+# As in `^(dev|prod)$`.
+_LISTED_WORDS = re.compile(r"\^\(([\w|-]+)\)\$")
 
 
-def test_command(shell: Shell, node: Node) -> Status:
-    terms, probes = [], shell.reading.probes
-    pending = list(reversed(node.children[1:-1]))
-    while pending:
-        shell.budget.spend(20)
-        child = pending.pop()
-        if child.type.endswith("_expression"):
-            pending += reversed(child.children)
-        else:
-            terms.append(words.single(shell, child))
-    status = Status.MAYBE if node.children[0].type == "((" else evaluate(shell, terms)
-    probed = (
-        ("$?" in shell.syntax.of(node) and shell.state.last_probed)
+def test_command(shell: Shell, test: Test) -> Status:
+    shell.budget.spend(20 * len(test.terms))
+    probes = shell.reading.probes
+    terms = [single(shell, term) for term in test.terms]
+    status = Status.MAYBE if test.is_arithmetic else evaluate(shell, terms)
+    if status is not Status.MAYBE:
+        return status
+    is_probed = (
+        (test.asks_last_status and shell.state.last_probed)
         or shell.reading.probes > probes
         or any(isinstance(term, Value) and term.probed for term in terms)
     )
-    return Status.PROBED if probed and status is Status.MAYBE else status
+    return Status.PROBED if is_probed else status
 
 
 def evaluate(shell: Shell, terms: list[str]) -> Status:
     """What `[ TERMS ]` gives."""
     if len(terms) > 40 or "(" in terms:
         return Status.MAYBE
-    for spellings, decisive in _CONNECTIVES:
-        if cut := next((index for index, term in enumerate(terms) if index and term in spellings), 0):
-            left, right = evaluate(shell, terms[:cut]), evaluate(shell, terms[cut + 1 :])
-            if decisive in (left, right):
-                return decisive
-            return Status.MAYBE if Status.MAYBE in (left, right) else left
+    if not _ANY_CONNECTIVE.isdisjoint(terms):
+        for spellings, decisive in _CONNECTIVES:
+            if cut := next((index for index, term in enumerate(terms) if index and term in spellings), 0):
+                left, right = evaluate(shell, terms[:cut]), evaluate(shell, terms[cut + 1 :])
+                if decisive in (left, right):
+                    return decisive
+                return Status.MAYBE if Status.MAYBE in (left, right) else left
     if terms[:1] == ["!"]:
-        return evaluate(shell, terms[1:]).negated()
+        return evaluate(shell, terms[1:]).negated
     holds = _holds(shell, terms)
     if holds is None:
         return Status.MAYBE
@@ -79,6 +79,8 @@ def _holds(shell: Shell, terms: list[str]) -> bool | None:
         # Quoted or not, a pattern of plain words is searched for as it stands.
         case [left, "=~", right] if certain(left) and certain(right) and re.fullmatch(r"[\w ,-]+", right):
             return right in left
+        case [left, "=~", right] if certain(left) and certain(right) and (listed := _LISTED_WORDS.fullmatch(right)):
+            return left in listed[1].split("|")
         case [left, comparison, right] if comparison in _COMPARISONS and _is_number(left) and _is_number(right):
             return bool(_COMPARISONS[comparison](int(left), int(right)))
     return None

@@ -4,17 +4,15 @@ import re
 from fnmatch import fnmatchcase
 from functools import partial
 
-from tree_sitter import Node
-
-from applylint.discover.shell import words
 from applylint.discover.shell.branches import ReadArm, branch, empty_arm, key_of
+from applylint.discover.shell.expansion import single
+from applylint.discover.shell.forms import AndOr, Block, Case, Clause, If, Statement
 from applylint.discover.shell.interface import Shell
 from applylint.discover.shell.status import Status
-from applylint.discover.shell.unknowns import UNKNOWN, known, unknown_name
+from applylint.discover.shell.unknowns import known, unknown_name
 from applylint.discover.shell.values import certain, general
 from applylint.specs.deploys import Step
 
-_LATER_CLAUSES = ("elif_clause", "else_clause")
 # Under these conditions, these verbs are taken to run only where their object is missing.
 _ONLY_IF_ABSENT = {Status.ABSENT: ("create", "apply"), Status.PROBED: ("create",)}
 
@@ -29,7 +27,7 @@ def _guarded(shell: Shell, condition: Status, read_arm: ReadArm) -> None:
             return step
         return step._replace(policy=step.policy._replace(only_if_absent=True))
 
-    if condition in _ONLY_IF_ABSENT:
+    if len(shell.reading.steps) > first and condition in _ONLY_IF_ABSENT:
         shell.reading.amend(first, only_if_absent)
 
 
@@ -39,58 +37,50 @@ def _as_fallback(shell: Shell, read_arm: ReadArm) -> None:
     shell.reading.mark_as_fallback(first)
 
 
-def if_statement(shell: Shell, node: Node) -> Status:
-    _read_clauses(shell, [node, *(child for child in node.children if child.type in _LATER_CLAUSES)], 0)
+def if_statement(shell: Shell, statement: If) -> Status:
+    _read_clauses(shell, statement.clauses, 0)
     return Status.LIKELY
 
 
-def _read_clauses(shell: Shell, clauses: list[Node], index: int) -> None:
+def _read_clauses(shell: Shell, clauses: list[Clause], index: int) -> None:
     if index == len(clauses):
         return
-    children = [child for child in clauses[index].children if child.type not in _LATER_CLAUSES]
-    body_start = next((position for position, child in enumerate(children) if child.type == "then"), 0)
-    first = len(shell.reading.steps)
-    condition = shell.block(children[:body_start]) if body_start else Status.TRUE
-    shell.reading.tolerate(first)
-    then: ReadArm = partial(shell.block, children[body_start:])
+    clause, first = clauses[index], len(shell.reading.steps)
+    condition = shell.block(clause.condition) if clause.condition else Status.TRUE
+    then: ReadArm = partial(shell.block, clause.body)
     otherwise: ReadArm = partial(_read_clauses, shell, clauses, index + 1)
-    condition_sends = len(shell.reading.steps) > first
-    if condition_sends and condition is Status.LIKELY:
-        otherwise = partial(_as_fallback, shell, otherwise)
-    elif condition_sends and children[1].type == "negated_command":
-        then = partial(_as_fallback, shell, then)
+    if len(shell.reading.steps) > first:
+        shell.reading.tolerate(first)
+        if condition is Status.LIKELY:
+            otherwise = partial(_as_fallback, shell, otherwise)
+        elif clause.is_negated:
+            then = partial(_as_fallback, shell, then)
+    if shell.state.ended:
+        return
     with shell.budget.nested():
-        if shell.state.ended:
-            return
-        if condition is Status.TRUE:
-            then()
-        elif condition is Status.FALSE:
-            otherwise()
+        if condition.is_decided:
+            (then if condition is Status.TRUE else otherwise)()
         else:
-            arms = [partial(_guarded, shell, condition, then), partial(_guarded, shell, condition.negated(), otherwise)]
-            branch(shell, key_of(shell, clauses[index]), arms)
+            arms = [partial(_guarded, shell, condition, then), partial(_guarded, shell, condition.negated, otherwise)]
+            branch(shell, key_of(shell, clause.span), arms)
 
 
-def and_or_list(shell: Shell, node: Node) -> Status:
-    links = []
-    while node.type == "list":
-        node, *middle, right = node.children
-        links.append((any(child.type == "&&" for child in middle), right))
+def and_or_list(shell: Shell, statement: AndOr) -> Status:
     first = len(shell.reading.steps)
-    status = shell.statement(node)
-    for is_and, right in reversed(links):
+    status = shell.statement(statement.first)
+    for is_and, right in statement.links:
         if shell.state.ended:
             break
         status = _and(shell, status, right, first) if is_and else _or(shell, status, right, first)
     return status
 
 
-def _and(shell: Shell, left: Status, right: Node, first: int) -> Status:
+def _and(shell: Shell, left: Status, right: Statement, first: int) -> Status:
     """`first` is the position of the list's first step."""
     if left.is_decided:
         return shell.statement(right) if left is Status.TRUE else left
     left_sends = len(shell.reading.steps) > first
-    if left is Status.LIKELY and (left_sends or not re.match(r"exit|return|break|continue", shell.syntax.of(right))):
+    if left is Status.LIKELY and (left_sends or not re.match(r"exit|return|break|continue", right.text)):
         status = shell.statement(right)
         return Status.LIKELY if status is Status.TRUE else status
     status = _read_where(shell, left, right)
@@ -101,53 +91,50 @@ def _and(shell: Shell, left: Status, right: Node, first: int) -> Status:
     return status if status.depends_on_cluster else Status.MAYBE
 
 
-def _or(shell: Shell, left: Status, right: Node, first: int) -> Status:
+def _or(shell: Shell, left: Status, right: Statement, first: int) -> Status:
     if left.is_decided:
         return shell.statement(right) if left is Status.FALSE else left
     shell.reading.tolerate(first)
     if len(shell.reading.steps) > first and not left.depends_on_cluster:
         fallback = partial(_as_fallback, shell, partial(shell.statement, right))
-        branch(shell, key_of(shell, right), [fallback, empty_arm], tagged=False)
+        branch(shell, key_of(shell, right.span), [fallback, empty_arm], tagged=False)
         return Status.LIKELY
-    status = _read_where(shell, left.negated(), right)
+    status = _read_where(shell, left.negated, right)
     return status if status in (Status.TRUE, Status.LIKELY) or status.depends_on_cluster else Status.MAYBE
 
 
-def _read_where(shell: Shell, condition: Status, node: Node) -> Status:
+def _read_where(shell: Shell, condition: Status, statement: Statement) -> Status:
     """Read a statement that runs only where the condition holds."""
     status = Status.MAYBE
 
     def read() -> None:
         nonlocal status
-        status = shell.statement(node)
+        status = shell.statement(statement)
 
     # In `get || create` the step is in no arm: its policy's `only_if_absent` says when it runs.
     arms: list[ReadArm] = [partial(_guarded, shell, condition, read), empty_arm]
-    branch(shell, key_of(shell, node), arms, tagged=condition is not Status.ABSENT)
+    branch(shell, key_of(shell, statement.span), arms, tagged=condition is not Status.ABSENT)
     return status
 
 
-def case_statement(shell: Shell, node: Node) -> Status:
-    written = node.child_by_field_name("value")
-    subject = words.single(shell, written) if written else UNKNOWN
+def case_statement(shell: Shell, statement: Case) -> Status:
+    subject = single(shell, statement.subject)
     arms: list[ReadArm] = []
-    for item in node.named_children:
-        if item.type != "case_item":
-            continue
-        patterns = [words.single(shell, pattern) for pattern in item.children_by_field_name("value")]
+    for written, body in statement.items:
+        patterns = [single(shell, pattern) for pattern in written]
         decided = certain(subject) and all(map(known, patterns))
         if decided and not any(fnmatchcase(subject, pattern) for pattern in patterns):
             continue
-        arms.append(partial(_read_case_item, shell, subject, patterns, item.named_children[len(patterns) :]))
+        arms.append(partial(_read_case_item, shell, subject, patterns, body))
         if decided or "*" in patterns:
             break
     else:
         arms.append(empty_arm)
-    branch(shell, key_of(shell, node), arms)
+    branch(shell, key_of(shell, statement.span), arms)
     return Status.LIKELY
 
 
-def _read_case_item(shell: Shell, subject: str, patterns: list[str], body: list[Node]) -> None:
+def _read_case_item(shell: Shell, subject: str, patterns: list[str], body: Block) -> None:
     """Inside `prod)`, an unknown subject is `prod`, and so is each variable that holds it."""
     name = unknown_name(general(subject))
     if name is None or name == "?" or len(patterns) != 1 or not re.fullmatch(r"\w[\w.-]*", patterns[0]):

@@ -4,12 +4,12 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import NamedTuple
 
 from tree_sitter import Node, Query, QueryCursor
 
+from applylint.discover.shell.forms import Effects
 from applylint.discover.shell.state import Function
-from applylint.discover.shell.syntax import Syntax, language, parse
+from applylint.discover.shell.syntax import Syntax, language
 
 _LOG = r"""["']?(?:/dev/\w+|\$\{?(?:GITHUB_STEP_SUMMARY|(?:\w+_)?LOG_?(?:FILE|PATH)?)\}?)["']?"""
 _IDLE_COMMAND = re.compile(
@@ -22,16 +22,7 @@ _LOOPS = ("for_statement", "c_style_for_statement", "while_statement")
 # The commands whose effect ends with a statement around them.
 _JUMPS = {"break": _LOOPS, "continue": _LOOPS, "return": ("function_definition",)}
 _EVERYWHERE = -1
-
-
-class _Act(NamedTuple):
-    """Something in a script that may have an effect."""
-
-    offset: int
-    # The start of the statement that it cannot reach past.
-    reach: int
-    # A command's name, which may be a function's.
-    name: str = ""
+_ACTIVE = Effects(is_active=True)
 
 
 @cache
@@ -46,42 +37,55 @@ def _around(node: Node, kinds: tuple[str, ...]) -> int:
     return node.start_byte if node.type in kinds else _EVERYWHERE
 
 
-def _acts_in(syntax: Syntax) -> Iterator[_Act]:
+def _acts_in(syntax: Syntax) -> Iterator[tuple[int, int, str]]:
+    """What may have an effect: its offset, where the statement starts that bounds it, and a command's name."""
     for found in re.finditer(r"\$\{\w+:?=", syntax.text):
-        yield _Act(found.start(), _EVERYWHERE)
+        yield found.start(), _EVERYWHERE, ""
     for node in QueryCursor(_query()).captures(syntax.root).get("act", ()):
         kind, start, text = node.type, node.start_byte, syntax.of(node)
         if kind == "command":
             name = text.split(None, 1)[0] if text.strip() else ""
             if _IDLE_COMMAND.match(text):
-                yield _Act(start, start, name)
+                yield start, start, name
             else:
-                yield _Act(start, _around(node, _JUMPS[name]) if text == name and name in _JUMPS else _EVERYWHERE, name)
+                yield start, _around(node, _JUMPS[name]) if text == name and name in _JUMPS else _EVERYWHERE, name
         elif (kind == "file_redirect" and _IDLE_REDIRECT.fullmatch(text)) or (
             kind == "test_operator" and text not in ("-f", "-e", "-d", "-s", "-r")
         ):
             continue
         elif syntax.of(node.parent if kind == "variable_assignment" and node.parent else node).startswith("local "):
-            yield _Act(start, _around(node, ("function_definition",)))
+            yield start, _around(node, ("function_definition",)), ""
         else:
-            yield _Act(start, _EVERYWHERE)
+            yield start, _EVERYWHERE, ""
 
 
-def is_idle(syntax: Syntax, node: Node, functions: Mapping[str, Function], depth: int = 0) -> bool:
+class Acts:
+    def __init__(self, syntax: Syntax) -> None:
+        self._acts = sorted(_acts_in(syntax))
+        self._offsets = [offset for offset, _, _ in self._acts]
+
+    def between(self, start: int, end: int, outer: int) -> Effects:
+        """The effects of some text. One that ends with a statement which starts at `outer` or later is none."""
+        idle, others = set(), set()
+        for _, reach, name in self._acts[bisect_left(self._offsets, start) : bisect_left(self._offsets, end)]:
+            if reach >= outer:
+                idle.add(name)
+            elif name:
+                others.add(name)
+            else:
+                return _ACTIVE
+        return Effects(False, frozenset(idle), frozenset(others))
+
+
+def is_idle(effects: Effects, functions: Mapping[str, Function], depth: int = 0) -> bool:
     """Whether a statement changes nothing but the output and the status."""
-    if syntax.acts is None:
-        syntax.acts = sorted(_acts_in(syntax))
-    acts, end = syntax.acts, node.end_byte
-    # A function's own variables and its `return` end with the call.
-    start = node.parent.start_byte if depth and node.parent else node.start_byte
-    for index in range(bisect_left(acts, (node.start_byte,)), len(acts)):
-        offset, reach, name = acts[index]
-        if offset >= end:
-            break
-        if name in functions:
-            script, body = functions[name]
-            if depth > 2 or not is_idle(parse(script), body, functions, depth + 1):
-                return False
-        elif reach < start:
+    is_active, idle, others = effects
+    if is_active:
+        return False
+    for name in others:
+        if name not in functions or depth > 2 or not is_idle(functions[name].body.effects, functions, depth + 1):
+            return False
+    for name in idle:
+        if name in functions and (depth > 2 or not is_idle(functions[name].body.effects, functions, depth + 1)):
             return False
     return True

@@ -3,24 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import zip_longest
 from typing import NamedTuple
 
-from tree_sitter import Node
-
+from applylint.discover.shell.forms import Block, Statement
 from applylint.discover.shell.idle import is_idle
 from applylint.discover.shell.reading import Reading
 from applylint.discover.shell.script import Script
 from applylint.discover.shell.state import KUBECONFIG, State
 from applylint.discover.shell.status import Status
 from applylint.discover.shell.streams import Stream, chain, printed
-from applylint.discover.shell.syntax import Syntax
 from applylint.discover.shell.unknowns import UNKNOWN
 from applylint.discover.shell.values import respelled
-from applylint.source import Location
+from applylint.source import Location, Source
 
-# The statements whose status does not depend on what is in them.
-_ALWAYS_LIKELY = ("if_statement", "case_statement", "for_statement", "while_statement")
+_NO_SCRIPT = Script("", Source("", ""))
 
 
 class Call(NamedTuple):
@@ -33,14 +29,12 @@ class Call(NamedTuple):
 class Shell(ABC):
     """Holds the variables and streams. `Interpreter` adds the methods that run commands."""
 
-    # The script that is being executed.
-    script: Script
-    syntax: Syntax
-
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self.tree, self.budget, self.disk = reading.tree, reading.budget, reading.disk
         self.state = State()
+        # The script that is being executed.
+        self.script = _NO_SCRIPT
         self.stdin: Stream | None = None
         self.stdout: list[Stream] = []
         # Whether anything may depend on what is printed now.
@@ -67,36 +61,26 @@ class Shell(ABC):
         """Run a function that the script has defined. None stands for unknown arguments."""
 
     @abstractmethod
-    def statement(self, node: Node) -> Status: ...
+    def statement(self, statement: Statement) -> Status: ...
 
-    def block(self, nodes: Sequence[Node]) -> Status:
+    def block(self, block: Block) -> Status:
         """Run statements in order, until one ends the script, function or loop."""
-        status = Status.LIKELY
-        statements = [node for node in nodes if node.is_named and node.type != "comment"]
-        for node, following in zip_longest(statements, statements[1:]):
-            if self.state.ended:
+        status = likely = Status.LIKELY
+        for statement in block.statements:
+            state = self.state
+            if state.ended:
                 break
-            status = Status.LIKELY if self._can_pass_over(node, following) else self.statement(node)
-            self.state.last_probed = status.depends_on_cluster
+            if statement.may_be_passed_over and not self.is_heard and is_idle(statement.effects, state.functions):
+                status, state.last_probed = likely, False
+            else:
+                status = self.statement(statement)
+                self.state.last_probed = status.depends_on_cluster
         return status
-
-    def _can_pass_over(self, node: Node, following: Node | None) -> bool:
-        if self.is_heard:
-            return False
-        is_likely = node.type in _ALWAYS_LIKELY or (node.type == "command" and self.syntax.of(node).startswith("echo "))
-        is_status_unused = following is not None and "$?" not in self.syntax.of(following)
-        return (is_likely or is_status_unused) and self.is_idle(node)
-
-    def is_idle(self, node: Node) -> bool:
-        return is_idle(self.syntax, node, self.state.functions)
 
     @property
     def site(self) -> Location:
         """Where the innermost command that is under way stands."""
         return self.sites[-1]
-
-    def place(self, node: Node) -> Location:
-        return self.script.place(node.start_byte, node.end_byte)
 
     def variable(self, name: str) -> str:
         value = self.state.variables.get(name)
@@ -107,20 +91,23 @@ class Shell(ABC):
             # An unknown needs a name before it can stand for each folder that fits.
             value = respelled(value, self.reading.unknown(name))
         self.state.variables[name] = value
-        self.state.arrays.pop(name, None)
+        if name in self.state.arrays:
+            self.state.arrays = {other: entries for other, entries in self.state.arrays.items() if other != name}
 
     @contextmanager
     def subshell(self, process: bool = False) -> Iterator[None]:
         """Only the kubeconfig, which is a file, outlasts it. A new `process` sees only the exported variables."""
         outer, hidden = self.state, self.hidden
-        self.budget.spend(len(outer.variables) + len(outer.functions))
+        self.budget.spend(len(outer.variables))
         self.state, self.hidden = outer.copy(), []
         if process:
             self.state.variables = {name: value for name, value in outer.variables.items() if name in outer.exported}
             self.state.arrays, self.state.shifted = {}, 0
         yield
         inner = self.state.variables
-        outer.variables.update({name: inner[name] for name in KUBECONFIG if name in inner})
+        for name in KUBECONFIG:
+            if name in inner:
+                outer.variables[name] = inner[name]
         self.state, self.hidden = outer, hidden
 
     @contextmanager
@@ -147,10 +134,11 @@ class Shell(ABC):
 
     def emit(self, stream: Stream) -> Status:
         """Print a stream, and succeed."""
-        self.stdout.append(stream)
+        if self.is_heard:
+            self.stdout.append(stream)
         return Status.LIKELY
 
     def say(self, text: str) -> Status:
         """Print text, and succeed."""
         self.budget.spend(len(text))
-        return self.emit(printed(text, self.site))
+        return self.emit(printed(text, self.site)) if self.is_heard else Status.LIKELY

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from tree_sitter import Node
-
 from applylint import limits
 from applylint.discover.shell import words
 from applylint.discover.shell.branches import ReadArm, branch, empty_arm, key_of
+from applylint.discover.shell.forms import Block, For, While
 from applylint.discover.shell.interface import Shell
 from applylint.discover.shell.state import State
 from applylint.discover.shell.status import Status
@@ -20,68 +19,66 @@ from applylint.unknown import is_unknown
 _FILE_TEST = r"""(?:\[|\btest) +(?:! +)?-[defrs] +\S*\$"""
 
 
-def for_statement(shell: Shell, node: Node) -> Status:
-    variable = node.child_by_field_name("variable")
-    if not variable:
-        return _repeat(shell, node, [{}])
-    name = shell.syntax.of(variable)
-    if node.children[0].type == "select":
-        values = [UNKNOWN]
-    elif any(child.type == "in" for child in node.children):
-        values = [field for word in node.children_by_field_name("value") for field in words.fields(shell, word)]
+def for_statement(shell: Shell, loop: For) -> Status:
+    if not loop.name:
+        return _repeat(shell, loop.body, [{}])
+    if loop.values is not None:
+        values = words.fields(shell, loop.values)
     else:
         values = [UNKNOWN] if shell.state.arguments is None else list(shell.state.arguments)
-    _repeat(shell, node, [{name: UNKNOWN if MARKER.fullmatch(value) else value} for value in values])
+    _repeat(
+        shell, loop.body, [{loop.name: UNKNOWN if MARKER.fullmatch(value) else value} for value in values], loop.text
+    )
     if all(map(MARKER.fullmatch, values)):
         shell.state.ended = ""  # There may be no round at all.
     return Status.LIKELY
 
 
-def while_statement(shell: Shell, node: Node) -> Status:
-    condition = [child for child in node.children_by_field_name("condition") if child.is_named]
-    written = shell.syntax.of(condition[0])[:200] if condition else ""
+def while_statement(shell: Shell, loop: While) -> Status:
+    conditions = loop.condition.statements
+    written = conditions[0].text[:200] if conditions else ""
     reads = re.fullmatch(r"(?:IFS=\S* )?read (?:-r )?(\w+)", written)
     if reads and shell.stdin and (text := shell.stdin.text) is not None:
-        return _repeat(shell, node, [{reads[1]: line} for line in text.splitlines()])
+        rounds = [{reads[1]: line} for line in text.splitlines()]
+        return _repeat(shell, loop.body, rounds, loop.text)
     if "getopts" in written:
         # One round would read only the first option. Unknown arguments reach every arm.
         shell.state.arguments = None
     elif re.search(r"\$#|\$\{?1", written) and shell.state.arguments is not None:
-        return _shift_through_arguments(shell, node, condition)
+        return _shift_through_arguments(shell, loop)
     first = len(shell.reading.steps)
-    status = shell.block(condition)
+    status = shell.block(loop.condition)
     shell.reading.tolerate(first)
-    stops_at = Status.FALSE if node.children[0].type == "while" else Status.TRUE
-    if status is not stops_at:
-        arms: list[ReadArm] = [partial(_repeat, shell, node, [{}])]
+    if status is not (Status.TRUE if loop.is_until else Status.FALSE):
+        arms: list[ReadArm] = [partial(_repeat, shell, loop.body, [{}])]
         if status is not Status.TRUE:
             arms.append(empty_arm)
-        branch(shell, key_of(shell, node), arms, tagged=False)
+        branch(shell, key_of(shell, loop.span), arms, tagged=False)
     return Status.LIKELY
 
 
-def _shift_through_arguments(shell: Shell, node: Node, condition: list[Node]) -> Status:
-    while (left := shell.state.arguments) and not shell.state.ended and shell.block(condition) is not Status.FALSE:
-        _repeat(shell, node, [{}])
+def _shift_through_arguments(shell: Shell, loop: While) -> Status:
+    while (left := shell.state.arguments) and not shell.state.ended and shell.block(loop.condition) is not Status.FALSE:
+        _repeat(shell, loop.body, [{}])
         if shell.state.arguments is not None and len(shell.state.arguments) >= len(left):
             break
     return Status.LIKELY
 
 
-def _repeat(shell: Shell, node: Node, rounds: Sequence[dict[str, str]]) -> Status:
-    """Read the loop's body once for each round, with that round's variables."""
-    body, steps = node.child_by_field_name("body"), shell.reading.steps
+def _repeat(shell: Shell, body: Block, rounds: Sequence[dict[str, str]], text: str = "") -> Status:
+    """Read a loop's body once for each round, with that round's variables. `text` is all of the loop."""
+    steps = shell.reading.steps
     seen: set[str] = set()
     # A loop that looks for files may find its first one in any round.
-    is_search = len(rounds) > 3 and re.search(_FILE_TEST, shell.syntax.of(node))
+    takes_every_round = len(rounds) <= 3 or re.search(_FILE_TEST, text)
     with shell.left_by("break"):
-        for variables in rounds if is_search else _until_fruitless(shell, rounds):
+        for variables in rounds if takes_every_round else _until_fruitless(shell, rounds):
             shell.budget.spend()
             for name, value in variables.items():
                 shell.assign(name, value)
             first = len(steps)
             with shell.left_by("continue"):
-                shell.block(body.named_children if body else [])
+                shell.block(body)
             # A loop that retries sends the same thing again, which is no second step.
             steps[first:] = [step for step in steps[first:] if _fingerprint(step) not in seen]
             seen.update(map(_fingerprint, steps[first:]))

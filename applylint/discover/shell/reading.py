@@ -139,8 +139,9 @@ class Reading:
 
     def amend(self, first: int, change: Callable[[Step], Step]) -> None:
         """Change the steps from this position on."""
-        self.budget.spend(10 * (len(self.steps) - first))
-        self.steps[first:] = map(change, self.steps[first:])
+        if count := len(self.steps) - first:
+            self.budget.spend(10 * count)
+            self.steps[first:] = map(change, self.steps[first:])
 
     def tolerate(self, first: int) -> None:
         """The steps from this position on may fail without stopping the script."""

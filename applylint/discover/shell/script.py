@@ -17,10 +17,13 @@ class Script:
 
     def __init__(self, text: str, source: Source, span_of: SpanOf = lambda offset: (offset, offset + 1)) -> None:
         self.text, self.source, self.span_of = text, source, span_of
+        self._places: dict[tuple[int, int], Location] = {}
 
     def place(self, start: int, end: int) -> Location:
-        first, last = self._span(start, end)
-        return Location(self.source, first, max(first, last))
+        if (place := self._places.get((start, end))) is None:
+            first, last = self._span(start, end)
+            place = self._places[start, end] = Location(self.source, first, max(first, last))
+        return place
 
     def _span(self, start: int, end: int) -> tuple[int, int]:
         first, _ = self.span_of(start)

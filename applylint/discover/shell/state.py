@@ -1,9 +1,9 @@
 """What a shell holds at one point of a script."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from tree_sitter import Node
-
+from applylint.discover.shell.forms import Statement
 from applylint.discover.shell.script import Script
 from applylint.discover.shell.unknowns import unknown
 from applylint.discover.shell.values import assumed
@@ -27,7 +27,7 @@ class Arm(NamedTuple):
 
 class Function(NamedTuple):
     script: Script
-    body: Node
+    body: Statement
 
 
 class State:
@@ -35,9 +35,10 @@ class State:
 
     def __init__(self) -> None:
         self.variables: dict[str, str] = {"PWD": START}
-        self.arrays: dict[str, tuple[str, ...]] = {}
-        self.exported: set[str] = {"PWD", *KUBECONFIG}
-        self.functions: dict[str, Function] = {}
+        # Copies share all that follows, so it is replaced and never changed.
+        self.arrays: Mapping[str, tuple[str, ...]] = {}
+        self.exported = frozenset(("PWD", *KUBECONFIG))
+        self.functions: Mapping[str, Function] = {}
         # None where the caller is unknown; `shifted` then counts the arguments that are gone.
         self.arguments: tuple[str, ...] | None = None
         self.shifted = 0
@@ -54,16 +55,18 @@ class State:
 
     def copy(self) -> "State":
         other = State.__new__(State)
-        other.__dict__.update(self.__dict__)
-        other.variables, other.arrays = dict(self.variables), dict(self.arrays)
-        other.exported, other.functions = set(self.exported), dict(self.functions)
+        other.__dict__ = self.__dict__.copy()
+        other.variables = self.variables.copy()
         return other
 
     def export(self, variables: dict[str, str]) -> None:
         self.variables.update(variables)
-        self.exported.update(variables)
+        self.exported = self.exported.union(variables)
 
-    def restore(self, saved: dict[str, str | None]) -> None:
+    def set_array(self, name: str, entries: tuple[str, ...]) -> None:
+        self.arrays = {**self.arrays, name: entries}
+
+    def restore(self, saved: Mapping[str, str | None]) -> None:
         """Give variables their earlier values back. None stands for one that was not set."""
         for name, value in saved.items():
             if value is None:
@@ -73,7 +76,7 @@ class State:
 
     def arrive(self, ending: str) -> None:
         """Reach the end of the function or loop that this keyword leaves."""
-        self.arms = tuple(arm for arm in self.arms if arm.left_by != ending)
+        self.arms = tuple([arm for arm in self.arms if arm.left_by != ending])
         if self.ended == ending:
             self.ended = ""
         # After `READY=true; break`, nobody knows which way led here.

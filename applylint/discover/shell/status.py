@@ -2,6 +2,8 @@
 
 from enum import Enum, auto
 
+from applylint.caching import cached_property
+
 
 class Status(Enum):
     TRUE = auto()
@@ -16,14 +18,15 @@ class Status(Enum):
     # It depends on `kubectl get` in some other way.
     PROBED = auto()
 
-    @property
+    @cached_property
     def is_decided(self) -> bool:
         return self in (Status.TRUE, Status.FALSE)
 
-    @property
+    @cached_property
     def depends_on_cluster(self) -> bool:
         return self in (Status.EXISTS, Status.ABSENT, Status.PROBED)
 
+    @cached_property
     def negated(self) -> "Status":
         return _OPPOSITES.get(self, self)
 

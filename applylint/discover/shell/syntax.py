@@ -11,7 +11,6 @@ from tree_sitter import Language, Node, Parser
 
 from applylint import limits
 from applylint.discover.shell.budget import TOO_SLOW, ScriptLimitError
-from applylint.discover.shell.script import Script
 from applylint.discover.shell.unknowns import shown
 
 _HEREDOC = re.compile(
@@ -27,7 +26,7 @@ _CONTINUED = re.compile(r"(?<=[\w/=.,:\"'}-])\\\n(?=[\w/$\"'])")
 _LINE_END = re.compile(r"[ \t]*\n|[ \t]+#")
 
 
-class Heredoc(NamedTuple):
+class HeredocBody(NamedTuple):
     start: int
     end: int
     quoted: bool
@@ -41,9 +40,7 @@ class Syntax:
         self.text = text
         self._shown = shown(text)
         # By the offset of their `<<`.
-        self.heredocs: dict[int, Heredoc] = {}
-        # Filled in by `idle.py`.
-        self.acts: list[tuple[int, int, str]] | None = None
+        self.heredocs: dict[int, HeredocBody] = {}
         simplified = _INNER_VARIABLE.sub("_", _AWKWARD.sub("_", self._without_heredocs()))
         simplified = _CONTINUED.sub("__", simplified) + "\n"
         self.root = _parse(simplified.encode())
@@ -102,7 +99,7 @@ class Syntax:
             else:
                 body_end, terminator_end = terminators[index]
                 quoted = bool(found["single"] or found["double"] or found["backslash"])
-                self.heredocs[found.start()] = Heredoc(body_start, body_end, quoted, bool(found["dash"]))
+                self.heredocs[found.start()] = HeredocBody(body_start, body_end, quoted, bool(found["dash"]))
                 pieces += [text[position : found.start()], "<".ljust(len(found[0]), "_")]
                 body_start = terminator_end + 1
             position = found.end()
@@ -125,14 +122,6 @@ def _end_of_continued_line(text: str, position: int) -> int:
     while text[end - 1] == "\\" and text.find("\n", end + 1) >= 0:
         end = text.index("\n", end + 1)
     return end
-
-
-def parse(script: Script) -> Syntax:
-    key = ("shell", script.text)
-    if key not in script.source.parsed:
-        script.source.parsed[key] = Syntax(script.text)
-    syntax: Syntax = script.source.parsed[key]
-    return syntax
 
 
 def _parse(content: bytes) -> Node:

@@ -2,94 +2,65 @@
 
 import re
 
-from tree_sitter import Node
-
 from applylint.discover.shell import places
-from applylint.discover.shell.expansion import Expander, Piece, PieceKind, Quoting, join_pieces
+from applylint.discover.shell.expansion import pieces, single, with_same_lines
+from applylint.discover.shell.forms import Heredoc, Piece, PieceKind, Word
 from applylint.discover.shell.interface import Shell
 from applylint.discover.shell.streams import Stream
-from applylint.discover.shell.syntax import Heredoc
 from applylint.discover.shell.unknowns import MARKER, SIGN, UNKNOWN, shown
 from applylint.discover.shell.values import assumed, concatenate, general
+from applylint.discover.shell.word_parser import unquoted_text
 from applylint.manifests.documents import LinesPlacer
 from applylint.specs.inputs import Text
 
-_SIMPLE = re.compile(r"[\w./:=@%+,-]+")
-_LITERAL = re.compile(r"""\"[^\"$`\\]*\"|'[^'$]*'""")
-_VARIABLE = re.compile(r"\$([A-Za-z_]\w*+|\{[A-Za-z_]\w*+\})")
-_PLAINLY_QUOTED = re.compile(rf'"(?:[^"$`\\]++|{_VARIABLE.pattern})*+"')
 _OPTIONS = rf"[^{{}}\s'\"${SIGN}]*"
 _BRACES = rf"\{{(?:(?P<listed>{_OPTIONS},{_OPTIONS})|(?P<first>\d{{1,9}})\.\.(?P<last>\d{{1,9}}))\}}"
+_SPACE = re.compile(r"\s+")
+_WILDCARD = re.compile(r"[*?[]")
 
 
-def fields(shell: Shell, node: Node) -> list[str]:
-    """The arguments that one written word becomes."""
-    written = shell.syntax.of(node)
-    shell.budget.spend(len(written))
-    if _SIMPLE.fullmatch(written):
-        return [written]
-    if _LITERAL.fullmatch(written):
-        return [written[1:-1]]
-    if (text := _plainly_quoted(shell, written)) is not None:
-        return [text]
+def fields(shell: Shell, words: list[Word]) -> list[str]:
+    """The arguments that written words become."""
     arguments: list[str] = []
-    for pieces in _split(Expander(shell, shell.syntax.text, node).pieces()):
-        word = concatenate([piece.text for piece in pieces])
-        unquoted = MARKER.sub("", "".join(piece.text for piece in pieces if piece.kind is not PieceKind.QUOTED))
-        variants = _expand_braces(shell, word) if "{" in unquoted else [word]
-        for variant in variants:
-            matches = places.glob(shell, variant) if re.search(r"[*?[]", unquoted) else []
-            arguments += matches or [variant]
+    for word in words:
+        if not word.is_whole:
+            for group in _split(pieces(shell, word)):
+                arguments += _matches(shell, group)
+        else:
+            arguments.append(single(shell, word) if word.constant is None else word.constant)
     return arguments
 
 
-def single(shell: Shell, node: Node) -> str:
-    """A word that is neither split nor globbed, such as the value of an assignment."""
-    if _SIMPLE.fullmatch(written := shell.syntax.of(node)):
-        return written
-    if (text := _plainly_quoted(shell, written)) is not None:
-        return text
-    return join_pieces(Expander(shell, shell.syntax.text, node).pieces())
-
-
-def _plainly_quoted(shell: Shell, written: str) -> str | None:
-    """Most words are text and plain variables in double quotes, which need no `Expander`."""
-    if not _PLAINLY_QUOTED.fullmatch(written):
-        return None
-    pieces = _VARIABLE.split(written[1:-1])
-    names = [name.strip("{}") for name in pieces[1::2]]
-    if "BASH_SOURCE" in names or not shell.state.arrays.keys().isdisjoint(names):
-        return None
-    pieces[1::2] = map(shell.variable, names)
-    text = concatenate(pieces)
-    shell.budget.spend(50 * len(names) + len(text) + len(general(text)))
-    return text
+def _matches(shell: Shell, group: list[Piece]) -> list[str]:
+    """What the braces and wildcards of one argument stand for."""
+    word = concatenate([piece.text for piece in group])
+    unquoted = MARKER.sub("", "".join([piece.text for piece in group if piece.kind is not PieceKind.QUOTED]))
+    variants = _expand_braces(shell, word) if "{" in unquoted else [word]
+    if not _WILDCARD.search(unquoted):
+        return variants
+    return [match for variant in variants for match in places.glob(shell, variant) or [variant]]
 
 
 def interpolate(shell: Shell, text: str) -> str:
     """Put variables into text that is no shell word, such as a CI variable's value."""
-    return join_pieces(Expander(shell, text).pieces(quoting=Quoting.HEREDOC))
+    return single(shell, unquoted_text(text))
 
 
 def heredoc(shell: Shell, body: Heredoc) -> Stream:
-    text = shell.syntax.text[body.start : body.end]
+    text = with_same_lines(shell, body.word)
     shell.budget.spend(len(text))
-    if body.strips_tabs:
-        text = re.sub(r"(?m)^\t+", "", text)
-    if not body.quoted:
-        text = str(join_pieces(Expander(shell, text, keeps_lines=True).pieces(quoting=Quoting.HEREDOC)))
     start = shell.script.place(body.start, body.start)
     return Stream((Text(text, LinesPlacer(shown(text), start.source, start.line)),))
 
 
-def _split(pieces: list[Piece]) -> list[list[Piece]]:
+def _split(parts: list[Piece]) -> list[list[Piece]]:
     """The pieces of each argument."""
     groups: list[list[Piece]] = [[]]
-    for piece in pieces:
+    for piece in parts:
         if piece.kind is PieceKind.GAP:
             groups.append([])
-        elif piece.kind is PieceKind.EXPANDED and (not piece.text or re.search(r"\s", piece.text)):
-            for index, part in enumerate(re.split(r"\s+", piece.text)):
+        elif piece.kind is PieceKind.EXPANDED and (not piece.text or _SPACE.search(piece.text)):
+            for index, part in enumerate(_SPACE.split(piece.text)):
                 if index:
                     groups.append([])
                 if part.startswith("--") and general(piece.text) != piece.text:
