@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 
 from applylint.discover.programs import other, shells
-from applylint.discover.programs.registry import program_named
+from applylint.discover.programs.registry import Program, program_named
 from applylint.discover.shell.branches import branch
 from applylint.discover.shell.interface import Call, Shell
 from applylint.discover.shell.status import Status
@@ -20,10 +20,7 @@ def call(shell: Shell, words: list[str]) -> Status:
     command, *arguments = words
     if command in ("true", "false") and not certain(command):
         return Status.MAYBE
-    name = _program_name(command)
-    program = program_named(shown(name))
-    # A script of the repository is read, unless it has the name of a program that deploys, as `kubectl.sh` has.
-    may_be_script = ("/" in command or name.endswith(".sh")) and not (program and program.signs)
+    name, program, may_be_script = _looked_up(command)
     if may_be_script and (path := shells.find_script(shell, command)):
         return shells.run_script(shell, path, arguments)
     if program:
@@ -38,6 +35,14 @@ def call(shell: Shell, words: list[str]) -> Status:
 
 
 @lru_cache(maxsize=512)
+def _looked_up(command: str) -> tuple[str, Program | None, bool]:
+    """A command's name, its program, and whether it may be a script of the repository instead."""
+    name = _program_name(command)
+    program = program_named(shown(name))
+    # No script stands in for a program that deploys, though it may be called `kubectl.sh`.
+    return name, program, ("/" in command or name.endswith(".sh")) and not (program and program.signs)
+
+
 def _program_name(command: str) -> str:
     """The name without a folder or a version."""
     name = command.rpartition("/")[2]

@@ -26,11 +26,11 @@ def run(shell: Shell, call: Call, output: Stream | None = None) -> Status:
         shell.emit(output)
     elif shell.stdin and shell.stdin.inputs:
         shell.emit(shell.stdin.doubted())
-    else:
+    elif shell.is_heard:
         shown = MASK if is_masked(name, shell.site.source.line_text(shell.site.line)) else name[:60]
         stream = shell.stdin or lost(f"it reads the output of `{shown}`")
-        named = _files_named(shell, call) if shell.is_heard else ()
-        shell.emit(stream._replace(made_from=stream.made_from + named))
+        named = _files_named(shell, call)
+        shell.emit(stream._replace(made_from=stream.made_from + named) if named else stream)
     return Status.MAYBE if name in _TESTS or not known(name) else Status.LIKELY
 
 
@@ -42,8 +42,8 @@ def _files_named(shell: Shell, call: Call) -> tuple[str, ...]:
 
 def _report_hidden_deploy(shell: Shell, call: Call) -> None:
     name, arguments = call
-    may_run_arguments = not re.search(_PRINTERS, name) and name not in _TESTS
-    if may_run_arguments and (found := search_deploy(" ".join([*arguments, ""])[:2000])):
+    found = search_deploy(" ".join([*arguments, ""])[:2000])
+    if found and not re.search(_PRINTERS, name) and name not in _TESTS:
         shell.reading.skip(
             shell.site,
             f"{'kubectl' if 'helm ' not in found[0] else 'helm'} is run through `{name[:60]}`, which is not followed",

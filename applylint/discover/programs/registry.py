@@ -109,4 +109,5 @@ def program_named(name: str) -> Program | None:
 
 def search_deploy(text: str) -> re.Match[str] | None:
     """Find the first line that looks like a deploy command and is no comment."""
-    return re.search(rf"(?im)^(?![ \t]*#).{{0,200}}?(?:{_COMMANDS})", text)
+    # Trying it from each line's start is slow, and most text has none.
+    return re.search(f"(?i){_COMMANDS}", text) and re.search(rf"(?im)^(?![ \t]*#).{{0,200}}?(?:{_COMMANDS})", text)

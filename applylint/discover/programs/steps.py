@@ -43,7 +43,7 @@ def add_step(shell: Shell, location: Location, policy: Policy, stream: Stream, p
 
 
 def _finished_policy(policy: Policy) -> Policy:
-    policy = Policy._make(map(with_unknowns, policy))
+    policy = Policy._make([with_unknowns(value) if isinstance(value, str) else value for value in policy])
     # A server's address may hold a password.
     context = mask(policy.context)
     return policy._replace(

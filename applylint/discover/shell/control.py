@@ -7,12 +7,14 @@ from functools import partial
 from applylint.discover.shell.branches import ReadArm, branch, empty_arm, key_of
 from applylint.discover.shell.expansion import single
 from applylint.discover.shell.forms import AndOr, Block, Case, Clause, If, Statement
+from applylint.discover.shell.idle import is_idle
 from applylint.discover.shell.interface import Shell
 from applylint.discover.shell.status import Status
 from applylint.discover.shell.unknowns import known, unknown_name
 from applylint.discover.shell.values import certain, general
 from applylint.specs.deploys import Step
 
+_EXIT = re.compile(r"exit \d+")
 # Under these conditions, these verbs are taken to run only where their object is missing.
 _ONLY_IF_ABSENT = {Status.ABSENT: ("create", "apply"), Status.PROBED: ("create",)}
 
@@ -60,9 +62,17 @@ def _read_clauses(shell: Shell, clauses: list[Clause], index: int) -> None:
     with shell.budget.nested():
         if condition.is_decided:
             (then if condition is Status.TRUE else otherwise)()
-        else:
+        elif clause is not clauses[-1] or not _only_complains(shell, clause.body):
             arms = [partial(_guarded, shell, condition, then), partial(_guarded, shell, condition.negated, otherwise)]
             branch(shell, key_of(shell, clause.span), arms)
+
+
+def _only_complains(shell: Shell, arm: Block) -> bool:
+    """Whether an arm only prints, and perhaps exits. The script then goes on as if it were not there."""
+    for statement in arm.statements:
+        if not is_idle(statement.effects, shell.state.functions) and not _EXIT.fullmatch(statement.text):
+            return False
+    return not shell.is_heard
 
 
 def and_or_list(shell: Shell, statement: AndOr) -> Status:

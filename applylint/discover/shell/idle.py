@@ -13,9 +13,9 @@ from applylint.discover.shell.syntax import Syntax, language
 
 _LOG = r"""["']?(?:/dev/\w+|\$\{?(?:GITHUB_STEP_SUMMARY|(?:\w+_)?LOG_?(?:FILE|PATH)?)\}?)["']?"""
 _IDLE_COMMAND = re.compile(
-    r"(?:echo|printf(?! +-v)|sleep|date|true|false|:|mkdir|chmod|set +[-+]\w+(?: +pipefail)?$|command +-v"
-    rf"|tee(?: +-a)? +{_LOG}$|ls|cat|grep|jq|wc|head|tail|tr|cut|uniq|column|base64|basename|seq"
-    r"|kubectl +(?:get|describe|logs|top|version|cluster-info|api-resources|rollout +status))(?:\s|$)"
+    r"(?:timeout +\w+ +)?(?:echo|printf(?! +-v)|sleep|date|true|false|:|mkdir|chmod|rm|touch|set +[-+]\w+(?: +pipefail)?$|command +-v"
+    rf"|tee(?: +-a)? +{_LOG}$|ls|cat|grep|jq|wc|head|tail|tr|cut|uniq|column|base64|basename|seq|dig|nslookup"
+    r"|kubectl +(?:get|describe|logs|top|version|cluster-info|api-resources|wait|rollout +status))(?:\s|$)"
 )
 _IDLE_REDIRECT = re.compile(rf"\d*<.*|\d*>&[\d-]|[\d&]*>>? *{_LOG}", re.DOTALL)
 _LOOPS = ("for_statement", "c_style_for_statement", "while_statement")

@@ -80,8 +80,10 @@ def _repeat(shell: Shell, body: Block, rounds: Sequence[dict[str, str]], text: s
             with shell.left_by("continue"):
                 shell.block(body)
             # A loop that retries sends the same thing again, which is no second step.
-            steps[first:] = [step for step in steps[first:] if _fingerprint(step) not in seen]
-            seen.update(map(_fingerprint, steps[first:]))
+            if len(rounds) > 1:
+                sent = [(_fingerprint(step), step) for step in steps[first:]]
+                steps[first:] = [step for fingerprint, step in sent if fingerprint not in seen]
+                seen.update(fingerprint for fingerprint, _ in sent)
             if shell.state.ended:
                 break
     return Status.LIKELY

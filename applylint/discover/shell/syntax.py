@@ -14,15 +14,20 @@ from applylint.discover.shell.budget import TOO_SLOW, ScriptLimitError
 from applylint.discover.shell.unknowns import shown
 
 _HEREDOC = re.compile(
-    r"""(?<!<)<<(?P<dash>-?)[ \t]*"""
+    r"""<<(?<!<<<)(?P<dash>-?)[ \t]*"""
     r"""(?:'(?P<single>[^'\n]+)'|"(?P<double>[^"\n]+)"|(?P<backslash>\\?)(?P<bare>[\w.!@%+-]+))"""
 )
 _COMMENT = re.compile(r"(?:^|\s)#[^'\"]*$|^\s*#")
-# The grammar drops a lone `-` before a redirect, and counts bytes where we count characters.
-_AWKWARD = re.compile(r"(?<=[ \t=])-(?=[ \t]*[\d<>])(?!\d)|[^\t\n -~]")
-# It splits `a/$B/c-$D/e` after the second `$`.
-_INNER_VARIABLE = re.compile(r"(?<=[\w=/,.:@-])\$(?=\w++[/,.:@-])")
-_CONTINUED = re.compile(r"(?<=[\w/=.,:\"'}-])\\\n(?=[\w/$\"'])")
+# What the grammar gets wrong, and what it is given instead. A pattern that starts with a plain sign is found quickly.
+_SIMPLIFIED = (
+    # It drops a lone `-` before a redirect.
+    (re.compile(r"-(?<=[ \t=]-)(?=[ \t]*[\d<>])(?!\d)"), "_"),
+    # It counts bytes where we count characters.
+    (re.compile(r"[^\t\n -~]"), "_"),
+    # It splits `a/$B/c-$D/e` after the second `$`, and a word that goes on in the next line.
+    (re.compile(r"\$(?<=[\w=/,.:@-]\$)(?=\w++[/,.:@-])"), "_"),
+    (re.compile(r"\\(?<=[\w/=.,:\"'}-]\\)\n(?=[\w/$\"'])"), "__"),
+)
 _LINE_END = re.compile(r"[ \t]*\n|[ \t]+#")
 
 
@@ -41,8 +46,9 @@ class Syntax:
         self._shown = shown(text)
         # By the offset of their `<<`.
         self.heredocs: dict[int, HeredocBody] = {}
-        simplified = _INNER_VARIABLE.sub("_", _AWKWARD.sub("_", self._without_heredocs()))
-        simplified = _CONTINUED.sub("__", simplified) + "\n"
+        simplified = self._without_heredocs() + "\n"
+        for pattern, replacement in _SIMPLIFIED:
+            simplified = pattern.sub(replacement, simplified)
         self.root = _parse(simplified.encode())
         if ends := _missed_ends(self.root, simplified):
             content = bytearray(simplified.encode())
@@ -56,16 +62,18 @@ class Syntax:
 
     @cached_property
     def _lines(self) -> dict[tuple[str, str], list[tuple[int, int]]]:
-        """The spans of the lines, by the indentation that is passed over and by the text after it."""
+        """The lines that may end heredocs, by the indentation that is passed over and by the text after it."""
         lines: dict[tuple[str, str], list[tuple[int, int]]] = {}
-        for found in re.finditer(r"(?m)^.+$", self._shown):
-            for indentation in ("", "\t", " \t"):
-                lines.setdefault((indentation, found[0].lstrip(indentation).rstrip()), []).append(found.span())
+        words = {_word_of(opening).strip() for opening in _HEREDOC.finditer(self._shown)}
+        for found in re.finditer(r".+", self._shown):
+            if found[0].strip() in words:
+                for indentation in ("", "\t", " \t"):
+                    lines.setdefault((indentation, found[0].lstrip(indentation).rstrip()), []).append(found.span())
         return lines
 
     def _terminators(self, opening: re.Match[str]) -> list[tuple[int, int]]:
         """The lines that may end a heredoc. Only `<<-` lets them be indented, and only by tabs."""
-        word = opening["single"] or opening["double"] or opening["bare"]
+        word = _word_of(opening)
         exact = self._lines.get(("\t" if opening["dash"] else "", word), [])
         if exact and exact[-1][0] > opening.end():
             return exact
@@ -105,11 +113,15 @@ class Syntax:
             position = found.end()
 
 
+def _word_of(opening: re.Match[str]) -> str:
+    return opening["single"] or opening["double"] or opening["bare"]
+
+
 def _missed_ends(root: Node, text: str) -> list[int]:
     """The ends of lines such as `A=x B=y`, which the grammar takes for the start of the next line's command."""
     ends = []
-    for found in re.finditer(r"(?<=[ \t])[A-Za-z_]\w*+(?=\+?=)", text):
-        name = root.descendant_for_byte_range(*found.span())
+    for found in re.finditer(r"[ \t]([A-Za-z_]\w*+)\+?=", text):
+        name = root.descendant_for_byte_range(*found.span(1))
         assignment = name.parent if name and name.type == "variable_name" else None
         ends_line = assignment and _LINE_END.match(text, assignment.end_byte)
         if assignment and ends_line and assignment.parent and assignment.parent.type == "command":

@@ -52,6 +52,8 @@ def stream_of(word: str) -> Stream | None:
 
 
 def concatenate(pieces: Sequence[str]) -> str:
+    if Value not in map(type, pieces):
+        return "".join(pieces)
     pieces = [piece for piece in pieces if piece or isinstance(piece, Value)]
     if len(pieces) == 1:
         return pieces[0]

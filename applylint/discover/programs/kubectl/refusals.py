@@ -1,5 +1,6 @@
 """The flags that kubectl refuses before it sends anything. The tests put each row to a real kubectl."""
 
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -80,13 +81,19 @@ def refusal_of(subcommand: str, arguments: list[str]) -> str:
                 return f"`{flag}` takes its value only as `{flag}={following}`"
     # An unknown word may stand for the flag that is missing.
     is_complete = all(map(known, flags.operands)) and all(map(known, flags.values))
-    for row in REFUSED:
+    for row in _rows_for(subcommand, frozenset(flags.values)):
         together, unless = row.together.split(), row.unless.split()
-        if subcommand not in row.subcommands.split() or not all(_is_set(flags, flag) for flag in together):
+        if not all(_is_set(flags, flag) for flag in together):
             continue
         if not unless or (is_complete and all(flags.get(flag) in _OFF for flag in unless)):
             return _reason(subcommand, together, unless)
     return ""
+
+
+@lru_cache(maxsize=256)
+def _rows_for(subcommand: str, given: frozenset[str]) -> list[Refused]:
+    rows = (row for row in REFUSED if subcommand in row.subcommands.split())
+    return [row for row in rows if given.issuperset(flag.partition("=")[0] for flag in row.together.split())]
 
 
 def _is_set(flags: Flags, flag: str) -> bool:
