@@ -74,7 +74,7 @@ def apply_order(deploy: Deploy) -> Iterator[Finding]:
 
 def _waits_for_later_object(change: Change) -> Iterator[Finding]:
     late = [reference for reference in change.references if not reference.optional and reference.comes_too_late]
-    if not late or (change.action == "unchanged" and change.runs_at_upgrade):
+    if not late or (change.is_unchanged and change.runs_at_upgrade):
         return
     first = next((reference for reference in late if reference.is_met_already is False), late[0])
     # What an earlier deploy has left is of no use to a hook that only an install runs.

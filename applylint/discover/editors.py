@@ -34,9 +34,9 @@ def with_outside_edits(index: Index, deploys: list[DeploySpec], formats: dict[st
 
 
 def _edits_in(text: str) -> list[str]:
-    if not any(program in text for program in _PROGRAMS):
-        return []
-    return [line for line in text.split("\n") if ("-" in line or "envsubst" in line) and re.match(_EDIT, line)]
+    """Searching for a word is many times quicker than for the whole command."""
+    programs = [program for program in _PROGRAMS if program in text]
+    return [line for program in programs for line in text.split("\n") if program in line and re.match(_EDIT, line)]
 
 
 def _may_reach(index: Index, lines: Iterable[str], step: Step) -> bool:

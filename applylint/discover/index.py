@@ -111,11 +111,18 @@ class Index:
         if among not in self._words:
             files = self._words[among] = defaultdict(list)
             for path in self.files_with(among):
-                # Most of a file repeats, and splitting is many times quicker than searching.
-                distinct = " ".join(set(self._texts_outside_crds[path].split()))
-                for word in set(re.findall(_WORD, distinct)):
+                for word in self._words_in(path):
                     files[word].append(path)
         return self._words[among]
+
+    def _words_in(self, path: str) -> set[str]:
+        if not (text := self._texts_outside_crds[path]):
+            return set()
+        if _WORD not in (parsed := self.tree.source(path).parsed):
+            # Most of a file repeats, and splitting is many times quicker than searching.
+            parsed[_WORD] = set(re.findall(_WORD, " ".join(set(text.split()))))
+        words: set[str] = parsed[_WORD]
+        return words
 
     def manifests_in(self, paths: Iterable[str]) -> list[Manifest]:
         """The objects in these files, as they are written. A chart's templates hold none."""

@@ -31,8 +31,10 @@ def with_unknowns(manifest: Manifest, *, followed: bool) -> Manifest:
     if has(manifest.abridged, *_VAULT_PATH):
         manifest = manifest.rewritten_by((Rewrite(re.compile(r"<[^<>]+>")),))
 
+    of_lines = [rewrite for rewrite in manifest.rewrites if rewrite.pattern]
+
     def is_filled_in(value: str, path: Path) -> bool:
-        if not (manifest.rewrites or _UNKNOWN_SIGN.search(value)):
+        if not (of_lines or _UNKNOWN_SIGN.search(value)):
             return False
         if _is_sealed(value) or (not followed and _looks_blank(value, path)):
             return True
@@ -40,7 +42,7 @@ def with_unknowns(manifest: Manifest, *, followed: bool) -> Manifest:
             return True
         return any(
             rewrite.pattern and rewrite.pattern.search(value) and _reaches(rewrite, manifest, path)
-            for rewrite in manifest.rewrites
+            for rewrite in of_lines
         )
 
     def with_marks(data: Object, printed: str | None) -> Object:

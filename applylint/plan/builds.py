@@ -22,7 +22,7 @@ _MAKES_FOLDER = r"(?i)clone|dir|path|folder|\bout|\b(?:cp|mv|ln|tar|unzip|rsync|
 
 def new_failures(step: StepWrites, now: Repository, base: Repository) -> list[Failure]:
     builds = [input for input in unnested(step.step.inputs) if isinstance(input, Kustomize)]
-    if not builds or EVERYTHING in step.step.rewrites:
+    if not builds or not step.rendered.failures or EVERYTHING in step.step.rewrites:
         return []
     if not all(kustomization_in(base.tree, build.folder) for build in builds):
         return []

@@ -21,7 +21,7 @@ from applylint.plan.prior import Prior
 from applylint.plan.pruning import live_reinstall_cause, pruned_by
 from applylint.plan.rollouts import Rollouts
 from applylint.plan.simulation import Simulation
-from applylint.plan.stages import changes_something, held_back
+from applylint.plan.stages import held_back
 from applylint.plan.stopping import never_sent
 from applylint.plan.writers import Writers
 from applylint.plan.writes import Identity, Write
@@ -200,7 +200,7 @@ class Planner:
 
     def _stopped_before(self, write: Write) -> str:
         # Asking about its sync runs every write of that through the model.
-        if not write.policy.release and not changes_something(self.simulation(write)):
+        if not write.policy.release and not self.simulation(write).changes_something:
             return ""
         if (step := self._step_of(write)) not in self._never_sent:
             if write.policy.release:

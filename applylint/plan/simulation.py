@@ -155,6 +155,13 @@ class Simulation:
         found = [difference for difference in found if not self._may_be_ignored(difference.path)]
         return [difference for difference in found if difference.after is None or self.is_known(difference.path)]
 
+    @cached_property
+    def changes_something(self) -> bool:
+        """Whether the server takes it, and then holds another object than before."""
+        if self.sent.refusals or self.skipped:
+            return False
+        return self.before is None or self.sent.recreated or bool(self.compare(self.before, self.after))
+
     @property
     def changed_keys(self) -> list[str]:
         """Of a ConfigMap or a Secret. A key whose value is unknown does not count."""

@@ -27,7 +27,7 @@ def held_back(writes: list[Write], simulate: Callable[[Write], Simulation]) -> d
             peers = (write for write in stages if stages[write] == stages[cause])
             stopped += [write for write in peers if not simulate(write).sent.recreated]
     reason = f"it is never sent, since the sync fails at {cause.name}"
-    return {write: reason for write in stopped if changes_something(simulate(write))}
+    return {write: reason for write in stopped if simulate(write).changes_something}
 
 
 def _stages(writes: list[Write]) -> dict[Write, Stage]:
@@ -49,10 +49,3 @@ def _provided_by(write: Write) -> object:
 def _is_found_by_client(refusal: Refusal) -> bool:
     """A client's dry run only looks up the object's kind and its name."""
     return refusal.cause == "no-name" or refusal.path in (("apiVersion",), ("kind",))
-
-
-def changes_something(simulation: Simulation) -> bool:
-    before, sent = simulation.before, simulation.sent
-    if sent.refusals:
-        return False
-    return before is None or sent.recreated or bool(simulation.compare(before, sent.result))

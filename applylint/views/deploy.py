@@ -236,6 +236,11 @@ class Change(ReleasedChange, ReadOnly):
         return self._views.planner.action(self._write)
 
     @property
+    def is_unchanged(self) -> bool:
+        """Whether its `action` is `unchanged`, at less cost than that."""
+        return not self._simulation.changes_something and self.action == "unchanged"
+
+    @property
     def reasons(self) -> list[str]:
         """Why it is rejected, as in a plan."""
         return self._views.planner.reasons(self._write)
