@@ -3,60 +3,63 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
-from functools import cache
-
-from tree_sitter import Node, Query, QueryCursor
 
 from applylint.discover.shell.forms import Effects
 from applylint.discover.shell.state import Function
-from applylint.discover.shell.syntax import Syntax, language
+from applylint.discover.shell.syntax import Syntax
 
 _LOG = r"""["']?(?:/dev/\w+|\$\{?(?:GITHUB_STEP_SUMMARY|(?:\w+_)?LOG_?(?:FILE|PATH)?)\}?)["']?"""
 _IDLE_COMMAND = re.compile(
-    r"(?:timeout +\w+ +)?(?:echo|printf(?! +-v)|sleep|date|true|false|:|mkdir|chmod|rm|touch|set +[-+]\w+(?: +pipefail)?$|command +-v"
+    r"(?:timeout +\w+ +)?(?:echo|printf(?! +-v)|sleep|date|true|false|:|mkdir|chmod|rm|touch"
+    r"|set +[-+]\w+(?: +pipefail)?$|command +-v"
     rf"|tee(?: +-a)? +{_LOG}$|ls|cat|grep|jq|wc|head|tail|tr|cut|uniq|column|base64|basename|seq|dig|nslookup"
     r"|kubectl +(?:get|describe|logs|top|version|cluster-info|api-resources|wait|rollout +status))(?:\s|$)"
 )
 _IDLE_REDIRECT = re.compile(rf"\d*<.*|\d*>&[\d-]|[\d&]*>>? *{_LOG}", re.DOTALL)
 _LOOPS = ("for_statement", "c_style_for_statement", "while_statement")
-# The commands whose effect ends with a statement around them.
-_JUMPS = {"break": _LOOPS, "continue": _LOOPS, "return": ("function_definition",)}
+_SIMPLE = frozenset(("command", "variable_assignment", "declaration_command", "unset_command", "file_redirect"))
+_ACTING = _SIMPLE | {"function_definition", "test_operator", "ERROR"}
+_INNER_COMMAND_OR_REDIRECT = re.compile(r"[$<]\(|[`>]")
 _EVERYWHERE = -1
 _ACTIVE = Effects(is_active=True)
-
-
-@cache
-def _query() -> Query:
-    kinds = "command variable_assignment declaration_command unset_command function_definition file_redirect"
-    return Query(language(), f"[({') ('.join(kinds.split())}) (test_operator) (ERROR)] @act")
-
-
-def _around(node: Node, kinds: tuple[str, ...]) -> int:
-    while node.parent and node.type not in kinds:
-        node = node.parent
-    return node.start_byte if node.type in kinds else _EVERYWHERE
 
 
 def _acts_in(syntax: Syntax) -> Iterator[tuple[int, int, str]]:
     """What may have an effect: its offset, where the statement starts that bounds it, and a command's name."""
     for found in re.finditer(r"\$\{\w+:?=", syntax.text):
         yield found.start(), _EVERYWHERE, ""
-    for node in QueryCursor(_query()).captures(syntax.root).get("act", ()):
-        kind, start, text = node.type, node.start_byte, syntax.of(node)
-        if kind == "command":
-            name = text.split(None, 1)[0] if text.strip() else ""
-            if _IDLE_COMMAND.match(text):
-                yield start, start, name
-            else:
-                yield start, _around(node, _JUMPS[name]) if text == name and name in _JUMPS else _EVERYWHERE, name
-        elif (kind == "file_redirect" and _IDLE_REDIRECT.fullmatch(text)) or (
-            kind == "test_operator" and text not in ("-f", "-e", "-d", "-s", "-r")
-        ):
-            continue
-        elif syntax.of(node.parent if kind == "variable_assignment" and node.parent else node).startswith("local "):
-            yield start, _around(node, ("function_definition",)), ""
-        else:
-            yield start, _EVERYWHERE, ""
+    # Each node with the starts of the loop and the function around it.
+    pending = [(syntax.root, _EVERYWHERE, _EVERYWHERE)]
+    while pending:
+        node, loop, function = pending.pop()
+        kind, start = node.type, node.start_byte
+        if kind in _ACTING:
+            text = syntax.of(node)
+            if act := _act(kind, text, start, loop, function):
+                yield start, *act
+            if kind in _SIMPLE and not _INNER_COMMAND_OR_REDIRECT.search(text) and not node.has_error:
+                continue
+        loop = start if kind in _LOOPS else loop
+        function = start if kind == "function_definition" else function
+        inner = node.named_children
+        if kind == "declaration_command":
+            # Its assignments are no acts of their own.
+            inner = [part for operand in inner for part in operand.named_children]
+        for child in inner:
+            pending.append((child, loop, function))
+
+
+def _act(kind: str, text: str, start: int, loop: int, function: int) -> tuple[int, str] | None:
+    if kind == "command":
+        name = text.split(None, 1)[0] if text.strip() else ""
+        if _IDLE_COMMAND.match(text):
+            return start, name
+        return {"break": loop, "continue": loop, "return": function}.get(text, _EVERYWHERE), name
+    if kind == "file_redirect" and _IDLE_REDIRECT.fullmatch(text):
+        return None
+    if kind == "test_operator" and text not in ("-f", "-e", "-d", "-s", "-r"):
+        return None
+    return function if text.startswith("local ") else _EVERYWHERE, ""
 
 
 class Acts:

@@ -153,9 +153,4 @@ def _parse(content: bytes) -> Node:
 
 @cache
 def _parser() -> Parser:
-    return Parser(language())
-
-
-@cache
-def language() -> Language:
-    return Language(tree_sitter_bash.language())
+    return Parser(Language(tree_sitter_bash.language()))
