@@ -112,7 +112,10 @@ class Checkout(FolderTree):
         return entry[2] if (entry := self.listing.entries.get(path)) else None
 
     def link(self, path: str) -> str | None:
-        return link_of(self.listing.entries[path]) if path in self.listing.stored else super().link(path)
+        entry = self.listing.entries.get(path)
+        if entry and entry[1] != LINK:
+            return None
+        return link_of(entry) if entry and path in self.listing.stored else super().link(path)
 
     def load(self, path: str, most: int | None = None) -> bytes:
         if path not in self.listing.stored:

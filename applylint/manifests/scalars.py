@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 import struct
 from base64 import b64decode
 from typing import Literal, TypeAlias
@@ -42,6 +43,7 @@ def plain(text: str, dialect: Dialect) -> Json:
     return number(text) if text[0] in NUMBER_STARTS else text
 
 
+@lru_cache(maxsize=1024)
 def number(text: str) -> Json:
     """The number that the text spells, or else the text."""
     if text[-1] not in _NUMBER_ENDS:
