@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -65,8 +65,15 @@ class Source:
 
     def document_span(self, offset: int) -> tuple[int, int]:
         """The text between the `---` lines around an offset."""
-        end = self.text.find("\n---", offset)
-        return self.text.rfind("\n---", 0, offset) + 1, end if end >= 0 else len(self.text)
+        separators = self._separators
+        before, after = bisect_right(separators, offset - len("\n---")), bisect_left(separators, offset)
+        return separators[before - 1] + 1 if before else 0, separators[after] if after < len(separators) else len(
+            self.text
+        )
+
+    @cached_property
+    def _separators(self) -> list[int]:
+        return [match.start() for match in re.finditer("\n---", self.text)]
 
     def whole_line(self, line: int) -> "Location":
         """A line without its indentation. Lines start at 1."""

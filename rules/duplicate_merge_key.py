@@ -45,9 +45,10 @@ Keep one entry. If the cluster has both, deploy that edit twice, since the first
 UDP pair with `kubectl apply --server-side`.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
-from applylint.api import Assumption, Cause, Change, Finding, Json, Repeat, Severity, rule
+from applylint.api import Assumption, Cause, Change, Finding, Json, Repeat, Severity, entries, rule
 
 
 @rule(severity=Severity.WARNING, cause=Cause.SHARED_KEY, local=True)
@@ -69,20 +70,30 @@ def duplicate_merge_key(change: Change) -> Iterator[Finding]:
         )
     elif change.client_side and (repeats := change.repeats):
         after = change.after if change.updates else None
-        fresh, written = None if after is None else change.fresh, change.manifest.data
-        for repeat in repeats:
-            yield from _merged_wrongly(change, repeat, written, fresh, after)
+        versions = change.manifest.data, None if after is None else change.fresh, after
+        for repeat, *sharing in zip(repeats, *(_sharing_keys(repeats, data) for data in versions), strict=True):
+            yield from _merged_wrongly(change, repeat, *sharing)
+
+
+def _sharing_keys(repeats: list[Repeat], data: Json) -> list[list[Json]]:
+    """For each repeat, the entries with its key in one version of the object. One list may have a thousand."""
+    found = defaultdict(list)
+    for path, key in {(repeat.path, repeat.key) for repeat in repeats}:
+        for entry in entries(data, *path):
+            found[path, repr(entry.get(key))].append(entry)
+    return [found[repeat.path, repr(repeat.value)] for repeat in repeats]
 
 
 def _merged_wrongly(change: Change, repeat: Repeat, written: Json, fresh: Json, after: Json) -> Iterator[Finding]:
+    """The last three are the entries with its key: in the file, in a new object, and after the update."""
     field = change.field(*repeat.path, ((repeat.key, repeat.value),))
-    is_harmed = after is not None and _in_any_order(repeat.among(fresh)) != _in_any_order(repeat.among(after))
+    is_harmed = _in_any_order(fresh) != _in_any_order(after)
     if is_harmed:
-        outcome = "will not be stored as written" if repeat.among(after) else "is deleted altogether"
+        outcome = "will not be stored as written" if after else "is deleted altogether"
         message = f"{field.short} of {change.name} {outcome}: apply cannot tell entries with one `{repeat.key}` apart"
         severity = Severity.ERROR
     elif repeat.positions and field.child(repeat.key).known:
-        first, *_, last = repeat.among(written)
+        first, *_, last = written
         message = f"{change.name} lists {field.short} twice, and apply will lose an edit to either entry"
         severity = Severity.NOTE if repeat.distinct or first == last else Severity.WARNING
     else:

@@ -1,5 +1,6 @@
 """Repositories that grow along one axis. Each function gives the files of the base, or with `new` of the change."""
 
+import hashlib
 import json
 
 import yaml
@@ -279,6 +280,31 @@ def unmatched_images(count, new):
         [workload(f"web{index}", image=f"web{index}") for index in range(count)],
         images=[{"name": f"{'r/' * new}web{index}", "newTag": "v1"} for index in range(count)],
     )
+
+
+def names(count):
+    """Past the number that are all compared with each other, and unlike in more than digits."""
+    return [f"web-{hashlib.sha256(bytes([index])).hexdigest()[:8]}" for index in range(10 * count)]
+
+
+def unmatched_targets(count, new):
+    patch = text([{"op": "add", "path": "/spec/replicas", "value": 1}])
+    patches = [{"target": {"kind": "Deployment", "name": name + "x" * new}, "patch": patch} for name in names(count)]
+    return built(list(map(workload, names(count))), patches=patches)
+
+
+def misspelt_references(count, new):
+    users = [workload(name, envFrom=[{"configMapRef": {"name": f"{name}x"}}]) for name in names(count) if new]
+    return applied(*users, *map(settings, names(count)))
+
+
+def misspelt_selectors(count, new):
+    services = [service(f"s{index}", f"{name}x") for index, name in enumerate(names(count)) if new]
+    return applied(*map(workload, names(count)), *services)
+
+
+def repeated_keys(count, new):
+    return applied(workload(env=[{"name": f"V{index // 2}", "value": f"{new}{index}"} for index in range(2 * count)]))
 
 
 def patched_variables(count, new):

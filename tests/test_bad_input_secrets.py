@@ -50,6 +50,8 @@ MANIFESTS = {
     "after-immutable": HEAD + "immutable: true\n  CLEAR\n",
     "plural-kind": HEAD.replace("v1", "core/v1").replace("Secret", "Secrets") + "data:\n  a: CLEAR: b\n",
     "key-with-kind": HEAD + "stringData:\n  a: b\n---\n  kind_a: CLEAR: b\n",
+    "kind-after-cut": HEAD + 'stringData:\n  a: |\n    b\n---\n    kind: CLEAR\n---\nkind: b\nc: "CLEAR\n',
+    "misspelt-kind": "# No configmap.\n" + HEAD.replace("Secret", "Secert") + "data:\n  a-configmap-key: CLEAR: b\n",
     "wrong-version": FAULTY.replace("v1", "core/v1"),
     "docker": HEAD + "type: kubernetes.io/dockerconfigjson\nstringData:\n  .dockerconfigjson: '{CLEAR'\n",
     "exported": HEAD
@@ -102,6 +104,8 @@ KUSTOMIZATIONS = {
     "generator-string": "secretGenerator:\n- name: NAME\n  literals: a=CLEAR\n",
     "generator-files": "secretGenerator:\n- name: NAME\n  envs: [a.env]\n  files: [a.env]\n",
     "generator-bad-file": "secretGenerator:\n- name: NAME\n  envs: [bad.env]\n",
+    "generator-literal-in-envs": "secretGenerator:\n- name: NAME\n  envs: [a=CLEAR]\n",
+    "generator-literal-in-files": "secretGenerator:\n- name: NAME\n  files: [a=CLEAR, b=/CLEAR, c=CLEAR=]\n",
     "inline-patch": PATCHED + "patch: |\n    - {op: add, path: /data/c, value: CLEAR!}\n",
     "failing-patch": PATCHED + "path: failing.yaml\n",
     "broken-patch": PATCHED + "path: broken.yaml\n",

@@ -232,7 +232,7 @@ def test_mask(line):
     [
         {"d.sh": "( " * 3000 + APPLY + " )" * 3000},
         {"d.sh": "A=xx\n" + "A=$A$A\n" * 60 + APPLY},
-        {"d.sh": "touch " + "{a,b}" * 40 + f"\n{APPLY}"},
+        {"d.sh": "zip " + "{a,b}" * 40 + f"\n{APPLY}"},
         {"Makefile": "A0=x\n" + "".join(f"A{n + 1}=$(A{n})$(A{n})\n" for n in range(50)) + f"d:\n\t{APPLY} $(A50)\n"},
     ],
 )

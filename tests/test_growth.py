@@ -46,6 +46,10 @@ AXES = [
     (growing.removed_from_build, CHECK, "unsafe-prune"),
     (growing.moved_files, PLAN, "unchanged"),
     (growing.unmatched_images, CHECK, "ignored-override"),
+    (growing.unmatched_targets, CHECK, "ignored-override"),
+    (growing.misspelt_references, CHECK, "missing-reference"),
+    (growing.misspelt_selectors, CHECK, "service-selector"),
+    (growing.repeated_keys, CHECK, "duplicate-merge-key"),
 ]
 
 

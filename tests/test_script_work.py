@@ -47,6 +47,10 @@ def test_what_only_prints_or_looks_is_not_followed(steps, commands):
         ("cat k8s/a.yaml > all.yaml; kubectl apply -f all.yaml", "apply k8s/a.yaml"),
         ("cat k8s/a.yaml | tee all.yaml; kubectl apply -f all.yaml", "apply k8s/a.yaml"),
         ("{ cat k8s/a.yaml; cat k8s/b.yaml; } | cat | kubectl apply -f -", "apply k8s/a.yaml k8s/b.yaml"),
+        ("{ cat k8s/a.yaml; cat k8s/b.yaml; } | cat > c.yaml; kubectl apply -f c.yaml", "apply k8s/a.yaml k8s/b.yaml"),
+        (f"f() {{ local out=$({APPLY}); }}; f; true", "apply k8s"),
+        (f'timeout 5 echo "$({APPLY})"; true', "apply k8s"),
+        ("kubectl apply -f $(if true; then echo k8s; fi)", "apply k8s"),
         ("kubectl get cm a\nif [ $? != 0 ]; then kubectl create -f k8s; fi", "create k8s only_if_absent arm0"),
         (f"for d in a; do echo; break; kubectl replace -f k8s; done; {APPLY}", "apply k8s"),
     ],
@@ -147,6 +151,12 @@ def test_only_the_scripts_that_may_deploy_are_tried_for_an_unknown_name(find, co
 def test_a_base_beside_environments_is_not_one(find, folders, names):  # noqa: F811
     deploys, _ = find({f"to/{folder}/a.yaml": "" for folder in folders} | {"d.sh": "kubectl apply -f to/$1"})
     assert [deploy.name for deploy in deploys] == names
+
+
+@pytest.mark.parametrize(("allowed", "names"), [("prod|qa", ["prod"]), ("prod|test", ["prod", "test"])])
+def test_an_environment_that_the_script_refuses_is_no_deploy(find, allowed, names):  # noqa: F811
+    deploys, _ = find(f'if [[ ! "$1" =~ ^({allowed})$ ]]; then echo no; exit 1; fi\nkubectl apply -f envs/$1')
+    assert [deploy.name for deploy in deploys] == [f"d.sh[{name}]" for name in names]
 
 
 def test_a_list_that_rests_on_a_default_may_be_any(steps):

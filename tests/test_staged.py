@@ -166,6 +166,12 @@ def test_a_real_push_judges_the_pushed_commit_and_lets_a_deletion_or_nothing_thr
     assert attempt(clone, "push", "hub", "main").returncode == 0
 
 
+def test_a_tag_of_a_single_file_is_let_through(clone):
+    clone.git("tag", "-m", "A key", "key", clone.git("hash-object", "-w", ".git/HEAD"))
+    install(clone, "pre-push")
+    assert attempt(clone, "push", "hub", "key").returncode == 0
+
+
 def test_a_branchs_own_remote_tip_is_not_deployed(clone):
     first = branch(clone, "feature", {"k8s/api.yaml": deployment("api", replicas=2)})
     second = branch(clone, "feature", {"k8s/api.yaml": deployment("api")}, first)

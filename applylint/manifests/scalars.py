@@ -2,9 +2,9 @@
 
 import math
 import re
-from functools import lru_cache
 import struct
 from base64 import b64decode
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from applylint.paths import Json

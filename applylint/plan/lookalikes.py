@@ -9,8 +9,9 @@ from applylint.model.references import AUTOSCALERS, secret_made_by
 from applylint.paths import Object, entries, mapping, text
 from applylint.plan.catalog import Catalog
 from applylint.plan.graph import Graph
-from applylint.plan.nodes import Edge, Node
+from applylint.plan.nodes import Edge, Node, grouped
 from applylint.plan.writes import Write
+from applylint.spellings import Spellings
 from applylint.unknown import is_unknown
 
 _DIGITS = str.maketrans("", "", "0123456789")
@@ -49,6 +50,8 @@ class _Names(NamedTuple):
     # By the names that they have, and those that they are written with.
     exact: dict[str, list[Node]]
     by_shape: dict[str, list[Node]]
+    # The first name of each shape.
+    spellings: Spellings
 
 
 def _shape(name: str) -> str:
@@ -65,7 +68,7 @@ def are_alike(one: str, other: str) -> bool:
     if len(long) - len(short) > 3 or (one[:2] != other[:2] and one[-2:] != other[-2:]) or _shape(one) == _shape(other):
         return False
     # Each letter that the other lacks counts against the ratio, and this spares most pairs the full comparison.
-    if _shape(one) == _shape(other) or len(set(one) ^ set(other)) > 0.13 * (len(one) + len(other)) + 0.01:
+    if len(set(one) ^ set(other)) > 0.13 * (len(one) + len(other)) + 0.01:
         return False
     from difflib import SequenceMatcher
 
@@ -78,6 +81,8 @@ class Lookalikes:
         self._names: dict[tuple[str, tuple[str, ...]], _Names] = {}
         self._askers: dict[tuple[str, str], list[Node]] = {}
         self._labels: dict[str, dict[str, list[tuple[str, str]]]] = {}
+        self._values: dict[tuple[str, str], Spellings] = {}
+        self._declared: dict[str, dict[tuple[str, str], list[Manifest]]] = {}
 
     def may_be_made(self, write: Write, kind: str, name: str) -> bool:
         """Whether something that is not modelled may make the object, such as an operator or an unread file."""
@@ -116,7 +121,9 @@ class Lookalikes:
         names = self._names_in(write.deploy.name, _SCALABLE if is_autoscaler else (link.kind,))
         fitting = [node for name in (link.name, *sorted(hints)) for node in names.exact.get(name, ())]
         if not fitting:
-            alike = (nodes for nodes in names.by_shape.values() if are_alike(link.name, nodes[0].name))
+            alike = (
+                names.by_shape[_shape(name)] for name in names.spellings.around(link.name) if are_alike(link.name, name)
+            )
             fitting = [node for nodes in alike for node in nodes[:_MOST_SIBLINGS] if edge.may_mean(node)]
         if not fitting and is_autoscaler:
             fitting = names.exact.get(edge.source.name) or (names.all if len(names.all) == 1 else [])
@@ -150,10 +157,10 @@ class Lookalikes:
         # Comparing with every label costs the most, and is seldom needed.
         alike = (
             node
-            for labels in self._labels_in(write.deploy.name).values()
             for key, value in pairs
-            if labels[0][0] == key and are_alike(value, labels[0][1])
-            for node in sent.labelled[labels[0]]
+            for other in self._values_in(write.deploy.name, key).around(value)
+            if are_alike(value, other)
+            for node in sent.labelled[key, other]
         )
         for node in chain(candidates, alike):
             labels = node.pod_labels
@@ -164,14 +171,11 @@ class Lookalikes:
 
     def _names_in(self, deploy: str, kinds: tuple[str, ...]) -> _Names:
         if (deploy, kinds) not in self._names:
-            sent = self._graph.sent(deploy)
-            names = self._names[deploy, kinds] = _Names(
-                [node for kind in kinds for node in sent.of_kind.get(kind, ())], {}, {}
-            )
-            for node in names.all:
-                names.by_shape.setdefault(_shape(node.name), []).append(node)
-                for name in {node.name, written_name(node)}:
-                    names.exact.setdefault(name, []).append(node)
+            nodes = [node for kind in kinds for node in self._graph.sent(deploy).of_kind.get(kind, ())]
+            exact = grouped((name, node) for node in nodes for name in {node.name, written_name(node)})
+            by_shape = grouped((_shape(node.name), node) for node in nodes)
+            spellings = Spellings(siblings[0].name for siblings in by_shape.values())
+            self._names[deploy, kinds] = _Names(nodes, exact, by_shape, spellings)
         return self._names[deploy, kinds]
 
     def _labels_in(self, deploy: str) -> dict[str, list[tuple[str, str]]]:
@@ -181,6 +185,13 @@ class Lookalikes:
             for label in self._graph.sent(deploy).labelled:
                 self._labels[deploy].setdefault(_shape(label[1]), []).append(label)
         return self._labels[deploy]
+
+    def _values_in(self, deploy: str, key: str) -> Spellings:
+        """One value of each shape that its pods have for a label."""
+        if (deploy, key) not in self._values:
+            firsts = (labels[0] for labels in self._labels_in(deploy).values())
+            self._values[deploy, key] = Spellings(value for name, value in firsts if name == key)
+        return self._values[deploy, key]
 
     def _is_free_for(self, node: Node, edge: Edge) -> bool:
         """Whether no other use explains why the deploy has this object."""
@@ -204,9 +215,12 @@ class Lookalikes:
     def declarations(self, kind: str, name: str) -> list[Manifest]:
         """The objects of this kind and name in any file, as they are written."""
         index = self._catalog.repository.index
-        return [
-            found for found in index.manifests_in(index.files_naming(name)) if (found.kind, found.name) == (kind, name)
-        ]
+        for path in (paths := index.files_naming(name)):
+            if path not in self._declared:
+                self._declared[path] = grouped(
+                    ((found.kind, found.name), found) for found in index.manifests_in([path])
+                )
+        return [found for path in paths for found in self._declared[path].get((kind, name), ())]
 
     def other_sender(self, edge: Edge) -> str | None:
         """A deploy that sends an edge's target. One that also sends its source is rather another environment."""

@@ -97,7 +97,7 @@ class Nodes:
         if len(group) < _MANY or not (place := _stated(namespace)):
             return group
         if key not in self._by_namespace:
-            self._by_namespace[key] = _grouped((_stated(member.namespace), at) for at, member in enumerate(group))
+            self._by_namespace[key] = grouped((_stated(member.namespace), at) for at, member in enumerate(group))
         positions = self._by_namespace[key]
         return [group[position] for position in sorted(positions.get(place, []) + positions.get("", []))]
 
@@ -112,7 +112,7 @@ class Nodes:
         services = filter(_selector, self.of_kind.get("Service", ()))
         pairs = {service: [(key, str(value)) for key, value in _selector(service).items()] for service in services}
         counts = Counter(chain.from_iterable(pairs.values()))
-        return _grouped((min(own, key=counts.__getitem__), service) for service, own in pairs.items())
+        return grouped((min(own, key=counts.__getitem__), service) for service, own in pairs.items())
 
     @cached_property
     def has_unknown_labels(self) -> bool:
@@ -125,11 +125,11 @@ class Nodes:
 
     @cached_property
     def named(self) -> dict[tuple[str, str], list[Node]]:
-        return _grouped(((node.kind, node.name), node) for node in self.all)
+        return grouped(((node.kind, node.name), node) for node in self.all)
 
     @cached_property
     def of_kind(self) -> dict[str, list[Node]]:
-        return _grouped((node.kind, node) for node in self.all)
+        return grouped((node.kind, node) for node in self.all)
 
     @cached_property
     def custom(self) -> list[Node]:
@@ -138,15 +138,15 @@ class Nodes:
 
     @cached_property
     def secret_makers(self) -> dict[str | None, list[Node]]:
-        return _grouped((secret_made_by(node.data), node) for node in self.custom)
+        return grouped((secret_made_by(node.data), node) for node in self.custom)
 
     @cached_property
     def edges_to(self) -> dict[tuple[str, str], list[Edge]]:
-        return _grouped(((link.kind, link.name), Edge(node, link)) for node in self.all for link in node.links)
+        return grouped(((link.kind, link.name), Edge(node, link)) for node in self.all for link in node.links)
 
     @cached_property
     def labelled(self) -> dict[tuple[str, str], list[Node]]:
-        return _grouped(((key, str(value)), node) for node in self.all for key, value in node.pod_labels.items())
+        return grouped(((key, str(value)), node) for node in self.all for key, value in node.pod_labels.items())
 
 
 def _selector(service: Node) -> Object:
@@ -163,7 +163,7 @@ def _has_unknown_labels(node: Node) -> bool:
     return holds_unknown(node.pod_labels) or not is_known(node.manifest, (*spec[:-1], "metadata", "labels"))
 
 
-def _grouped(pairs: Iterable[tuple[_Key, _Found]]) -> dict[_Key, list[_Found]]:
+def grouped(pairs: Iterable[tuple[_Key, _Found]]) -> dict[_Key, list[_Found]]:
     groups = defaultdict(list)
     for key, value in pairs:
         groups[key].append(value)

@@ -14,7 +14,7 @@ _SECRET_SIGN = (
 )
 # With these, it is a Secret whose `kind` is missing or misspelt, unless it is evidently something else.
 _DATA_SIGN = r"""(?m)(?:^|[{,])[ \t]*+(?:- )?["']?(?:data|literals)["']?(?:[ \t]*:|\r?$)"""
-_OTHER_SIGN = r"""(?i)configmap|apiVersion\W{1,9}(?!kustomize)[\w.]+/"""
+_OTHER_SIGN = r"""(?im)^[^#\n]*?(?:kind\W{1,9}configmap|configmap\w*["']?\s*:)|apiVersion\W{1,9}(?!kustomize)[\w.]+/"""
 _HARMLESS_LINE = (
     r"(?:apiVersion: v1|kind: \w*Secret\w*|type: (?:Opaque|kubernetes\.io/[\w-]+)|immutable: true)\s*|---\s*|"
     r"\s*#\s*applylint:.*|\s*(?:metadata|data|stringData):\s*"
@@ -32,19 +32,24 @@ def plain(text: str) -> str:
 def holds_secret(source: Source, offset: int) -> bool:
     """Whether the document around this offset may hold a Secret's values."""
     start, end = source.document_span(offset)
-    # A `---` within a value, as of a PEM key, leaves the rest of the value in a document of its own.
-    kind = max(source.text.rfind(spelling, 0, end) for spelling in ("kind:", 'kind"', "kind ", "kind'"))
-    earlier, _ = source.document_span(max(min(kind, offset), 0))
-    return _may_be_secret(source, start, end) or _may_be_secret(source, earlier, end)
-
-
-def _may_be_secret(source: Source, start: int, end: int) -> bool:
     # One document may have a thousand findings.
-    if (key := (_may_be_secret, start, end)) not in source.parsed:
-        document = source.text[start:end].replace("\0", "")
-        has_data = re.search(_DATA_SIGN, document) and not re.search(_OTHER_SIGN, document)
-        source.parsed[key] = bool(has_data or re.search(_SECRET_SIGN, document))
+    if (key := (holds_secret, start, end)) not in source.parsed:
+        spans = {start, _start_of_object(source, start, end)}
+        source.parsed[key] = any(_may_be_secret(source.text[first:end].replace("\0", "")) for first in spans)
     return bool(source.parsed[key])
+
+
+def _start_of_object(source: Source, start: int, end: int) -> int:
+    """A `---` within a value, as of a PEM key, leaves the rest of the value in a document of its own."""
+    kind = max(source.text.rfind(spelling, 0, end) for spelling in ("kind:", 'kind"', "kind ", "kind'"))
+    # That rest may have a `kind` too, but hardly an `apiVersion` at the start of a line.
+    version = max(source.text.rfind(f"\n{opening}apiVersion", 0, end) for opening in ("", '"', "{", '{"', '  "')) + 1
+    return min(start, source.document_span(max(min(kind, version), 0))[0])
+
+
+def _may_be_secret(document: str) -> bool:
+    has_data = re.search(_DATA_SIGN, document) and not re.search(_OTHER_SIGN, document)
+    return bool(has_data or re.search(_SECRET_SIGN, document))
 
 
 def safe_line(source: Source, line: int, *, secret: bool = False, broken: bool = False) -> str | None:

@@ -16,7 +16,7 @@ def run(request: Request) -> Result:
     if is_hook and request.piped is None and (pushes := pushes_of(environment, request.pushed_refs)) is not None:
         from applylint.run.pushing import judge_pushes
 
-        return judge_pushes(pushes, request.options, lambda push: _run(request, push))
+        return judge_pushes(pushes, request, lambda push: _run(request, push))
     # pre-commit has put away what is not staged, unless it was asked about the disk, as by `--all-files`.
     if "PRE_COMMIT" in environment and not (is_hook and is_commit(environment)):
         return _run(request, "tracked")

@@ -9,17 +9,19 @@ from typing import NamedTuple
 
 from applylint.manifests.manifest import Manifest
 from applylint.manifests.origins import Edit
+from applylint.model import MASK
 from applylint.model.annotation import go_json
 from applylint.paths import Object, Path, put, same
 from applylint.render.kustomize.resources import Resource
 from applylint.render.kustomize.settings import Setting, scalar_text
 from applylint.render.kustomize.spelling import as_strings
-from applylint.render.kustomize.state import AbsentError, BuildState, FaultError, MisfitError
+from applylint.render.kustomize.state import AbsentError, BuildState, FaultError, MisfitError, UnsupportedError
 from applylint.source import Location
 from applylint.unknown import Rewrite
 
 # Kustomize swaps these out of the hex digits, so that a hash spells no word.
 _HASH_LETTERS = str.maketrans("013ae", "ghkmt")
+_FILE_NAME = r"[\w./${}-]*\.[a-z]{2,10}|\.{0,2}/?(?:[a-z_.-]+/)+[\w.-]+"
 
 
 class _Pair(NamedTuple):
@@ -79,12 +81,26 @@ def _pairs(state: BuildState, entry: Setting, name_at: Callable[[], Location], *
         for setting in settings:
             # Findings show the line that they point at, so they never point at a Secret's value.
             with state.attempt(name_at if secret and reader is _literal else setting.at, content):
-                for pair in reader(state, setting):
+                for pair in _hiding_value(reader, state, setting) if secret else reader(state, setting):
                     if pair.key in pairs:
                         raise FaultError(f"the generator repeats {'a key' if secret else f'the key `{pair.key}`'}")
                     state.budget.spend(len(pair.value) // 1000)
                     pairs[pair.key] = pair._replace(at=name_at) if secret else pair
     return _without_spills(pairs, entry["literals"]) if secret else pairs
+
+
+def _hiding_value(
+    reader: Callable[[BuildState, Setting], Iterator[_Pair]], state: BuildState, setting: Setting
+) -> Iterator[_Pair]:
+    """A literal that stands under `envs` or `files` is taken for a path, which a failure would quote."""
+    try:
+        yield from reader(state, setting)
+    except (FaultError, UnsupportedError) as error:
+        value = setting.text.partition("=")[2]
+        if not value or (reader is _file and re.fullmatch(_FILE_NAME, value)):
+            raise
+        reason = str(error).replace(f"{value}`", f"{MASK}`")
+        raise type(error)(reason) from None
 
 
 def _without_spills(pairs: dict[str, _Pair], literals: Setting) -> dict[str, _Pair]:

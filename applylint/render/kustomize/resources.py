@@ -92,6 +92,8 @@ class Pool:
         self._resources: dict[Resource, None] = {}
         # Entries go stale, so each lookup checks them.
         self._index: dict[str | Id, dict[Resource, None]] = {}
+        # How often a resource has come, gone or changed its id.
+        self.changes = 0
 
     def __iter__(self) -> Iterator[Resource]:
         return iter(list(self._resources))
@@ -105,6 +107,7 @@ class Pool:
 
     def remove(self, resource: Resource) -> None:
         del self._resources[resource]
+        self.changes += 1
 
     def update(self, resource: Resource, manifest: Manifest) -> None:
         old, new = resource.id, id_of(manifest)
@@ -117,6 +120,7 @@ class Pool:
             self._register(resource)
 
     def _register(self, resource: Resource) -> None:
+        self.changes += 1
         for known in resource.ids:
             self._index.setdefault(known, {})[resource] = None
             self._index.setdefault(known.name, {})[resource] = None

@@ -13,6 +13,7 @@ from applylint.manifests.scalars import Dialect
 from applylint.paths import Json, Object, Path, get
 from applylint.render.kustomize.resources import Pool, Resource
 from applylint.render.kustomize.result import Override
+from applylint.render.kustomize.roster import Roster
 from applylint.render.kustomize.settings import Setting, is_remote
 from applylint.source import Location
 from applylint.specs.charts import Chart
@@ -105,6 +106,14 @@ class BuildState:
     def __init__(self, tree: Tree, folder: str, unrestricted: bool, budget: BuildBudget) -> None:
         self.tree, self.folder, self.unrestricted, self.budget = tree, folder, unrestricted, budget
         self.pool, self.notes = Pool(), Notes()
+        self._roster = (self.pool, 0), Roster(())
+
+    def roster(self) -> Roster:
+        """A thousand patches in a row may meet the same objects."""
+        if self._roster[0] != (moment := (self.pool, self.pool.changes)):
+            self.budget.spend(len(self.pool) // 100)
+            self._roster = moment, Roster(resource.id for resource in self.pool)
+        return self._roster[1]
 
     def skip(self, reason: str, location: Location, *unknown: Rewrite) -> None:
         self.notes.skipped[Skipped(location.path, reason, "kustomize", location.line)] = None

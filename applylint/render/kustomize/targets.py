@@ -5,11 +5,10 @@ from functools import partial
 from applylint.model.selectors import SelectorError, parse_selector
 from applylint.paths import mapping
 from applylint.render.kustomize.matching import is_literal, matches
-from applylint.render.kustomize.resources import NO_NAMESPACE, Id, Resource
+from applylint.render.kustomize.resources import Id, Resource
 from applylint.render.kustomize.result import Override
 from applylint.render.kustomize.settings import Setting, may_be_filled_in, scalar_text
 from applylint.render.kustomize.state import BuildState, FaultError
-from applylint.wording import nearest
 
 _FIELDS = (*Id._fields, "labelSelector", "annotationSelector")
 
@@ -66,15 +65,13 @@ class Selector:
         if matched:
             state.note_override(override, has_blanks=False)
             return
-        state.budget.spend(len(state.pool) // 100)
-        ids = [resource.id for resource in state.pool]
-        names = (name for id in ids if self._matches(self.patterns.kind, id.kind) for name in (id.name, id.namespace))
+        roster = state.roster()
         # A dot in a name is hardly meant as a pattern.
         is_specific = is_literal(self.patterns.name.replace(".", "")) and bool(self.patterns.name)
-        near = partial(_near_target, self.patterns, ids)
+        meets_blank = any(self._matches(self.patterns.kind, kind) for kind in roster.kinds_with_blanks)
         state.note_override(
-            override._replace(is_specific=is_specific, find_near=near),
-            has_blanks=any(map(may_be_filled_in, (*given.values(), *names))),
+            override._replace(is_specific=is_specific, find_near=partial(roster.near, self.patterns)),
+            has_blanks=meets_blank or any(map(may_be_filled_in, given.values())),
         )
 
     def _is_target(self, resource: Resource) -> bool:
@@ -87,31 +84,3 @@ class Selector:
             and (fits(wanted.namespace, present.namespace) or fits(wanted.namespace, original.namespace))
             and self.fits_metadata(resource)
         )
-
-
-def _near_target(wanted: Id, present: list[Id]) -> str:
-    """An object that only one part of the target rules out, or one of its kind that may have been renamed."""
-    for id in present:
-        if id.kind.lower() == wanted.kind.lower() and wanted.name in ("", id.name):
-            parts = zip(Id._fields, wanted, id, strict=True)
-            for field, value in ((field, value) for field, pattern, value in parts if pattern not in ("", value)):
-                has = f"the {field} `{value}`" if value not in ("", NO_NAMESPACE) else f"no {field}"
-                return f"{id} has {has}" + " when the patch is made" * (field == "namespace")
-            if wanted.name:
-                return f"{id} does not meet its selector"
-    peers = [id for id in present if id.kind == wanted.kind and wanted.name]
-    names = {id.name: id for id in peers}
-    if name := nearest(wanted.name, names, cutoff=0.85) or next(filter(partial(_is_affixed, wanted.name), names), ""):
-        return f"the build has {names[name]}"
-    if len(peers) == 1:
-        return f"the build's only {wanted.kind} is `{peers[0].name}`"
-    return next((f"the build has {id}" for id in present if id.name == wanted.name and _are_akin(id, wanted)), "")
-
-
-def _is_affixed(one: str, other: str) -> bool:
-    """Whether one name is the other with more words, as `web` and `prod-web` are."""
-    return f"-{one}-" in f"-{other}-" or f"-{other}-" in f"-{one}-"
-
-
-def _are_akin(one: Id, other: Id) -> bool:
-    return {one.kind, other.kind} <= {"DaemonSet", "Deployment", "Rollout", "StatefulSet"}

@@ -1,0 +1,80 @@
+"""What the base has just as the work tree does is worked out once, and that changes no result."""
+
+import json
+
+import growing
+import pytest
+from conftest import deployment
+from test_shortcuts import run
+
+from applylint.discover import repository
+from applylint.render.kustomize.layers import Layers
+
+APPLICATION = """\
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: shop, namespace: argocd}
+spec:
+  destination: {namespace: shop, server: https://kubernetes.default.svc}
+  source: {repoURL: https://example.com/shop.git, path: synced, kustomize: {namePrefix: a-}}
+  syncPolicy: {automated: {prune: true}}
+"""
+GENERATOR = "configMapGenerator: [{name: motd, files: [motd.txt], options: {disableNameSuffixHash: true}}]\n"
+FILES = {
+    "apps/shop.yaml": APPLICATION,
+    "synced/kustomization.yaml": f"resources: [web.yaml, ../shared.yaml]\n{GENERATOR}",
+    "synced/web.yaml": deployment(replicas=3),
+    "synced/motd.txt": "hello\n",
+    "shared.yaml": deployment("shared"),
+    "argocd-cm.yaml": growing.text(
+        growing.settings("argocd-cm", **{"kustomize.buildOptions": "--load-restrictor LoadRestrictionsNone"})
+    ),
+    "built/kustomization.yaml": GENERATOR,
+    "built/motd.txt": "hello\n",
+    "k8s/api.yaml": deployment("api", replicas=3),
+    "settings": "NAMESPACE=shop\n",
+    "deploy.sh": ". ./settings\nkubectl apply -n $NAMESPACE -f k8s/\nkubectl apply -k built\n",
+    "notes": "kubectl replace -f k8s/\n",
+    "release": "#!/bin/sh\nkubectl apply -n other -f k8s/\n",
+    "README.md": "",
+}
+CHANGES = {
+    "a file that only a build reads": {"built/motd.txt": "bye\n"},
+    "a file that only a sync reads": {"synced/motd.txt": "bye\n"},
+    "that file, deleted": {"synced/motd.txt": None},
+    "a sourced file": {"settings": "NAMESPACE=other\n"},
+    "a file that gains a shebang": {"notes": "#!/bin/sh\nkubectl replace -f k8s/\n"},
+    "a script that loses it": {"release": "kubectl apply -n other -f k8s/\n"},
+    "a manifest of a sync": {"synced/web.yaml": deployment()},
+    "an option of a sync": {"apps/shop.yaml": APPLICATION.replace("a-}", "b-}")},
+    "a new manifest": {"k8s/job.yaml": deployment("job")},
+    "a deleted manifest": {"k8s/api.yaml": None, "k8s/job.yaml": deployment("job")},
+    "the settings of Argo CD": {"argocd-cm.yaml": growing.text(growing.settings("argocd-cm"))},
+}
+
+
+def results(project):
+    commands = (("check", "--new-from", "HEAD"), ("plan",))
+    return [json.loads(run(project, *words, "--base", "HEAD", "--format", "json")) for words in commands]
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_sharing_changes_no_result(project, monkeypatch, change):
+    project.commit(FILES)
+    untouched = results(project)
+    shared = results(project.write(CHANGES[change]))
+    monkeypatch.setattr(repository, "would_find_the_same", lambda *_: False)
+    monkeypatch.setattr(repository, "are_stated_alike", lambda *_: False)
+    assert shared == results(project) != untouched
+
+
+@pytest.mark.parametrize(
+    ("change", "builds"),
+    [({"README.md": "a"}, 1), ({"k8s/api.yaml": deployment("api")}, 1), ({"synced/motd.txt": ""}, 2)],
+)
+def test_a_sync_is_built_again_only_where_the_change_reaches_it(project, monkeypatch, change, builds):
+    built, build = [], Layers.edited
+    monkeypatch.setattr(Layers, "edited", lambda layers, input: built.append(input.folder) or build(layers, input))
+    project.commit(FILES)
+    run(project.write(change), "plan", "--base", "HEAD")
+    assert built == ["synced"] * builds
