@@ -13,6 +13,7 @@ from applylint.discover.shell.unknowns import known
 
 # Programs that are run for their status, and so are not expected to succeed.
 _TESTS = ("grep", "diff", "cmp", "type", "hash", "pgrep")
+_FILE_ENDING = re.compile(r"\.(?<=\w\.)\w+$")
 _PRINTERS = r"(?i)log|info|warn|err|echo|print|debug|msg|say|die|fail|fatal|usage|help|note|success"
 
 
@@ -35,7 +36,7 @@ def run(shell: Shell, call: Call, output: Stream | None = None) -> Status:
 
 
 def _files_named(shell: Shell, call: Call) -> tuple[str, ...]:
-    words = (word.rpartition("=")[2] for word in call.arguments[:50] if re.search(r"\w\.\w+$", word[-20:]))
+    words = (word.rpartition("=")[2] for word in call.arguments[:50] if _FILE_ENDING.search(word[-20:]))
     paths = (path for word in words if known(word) for path in places.candidates(shell, word))
     return tuple(filter(shell.tree.is_file, paths))
 

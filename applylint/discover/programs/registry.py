@@ -101,6 +101,7 @@ DEPLOY_SIGNS = tuple(sign for program in PROGRAMS for sign in program.signs)
 _BY_NAME = {name: program for program in PROGRAMS for name in program.names.split()}
 _WITH_PATTERN = [program for program in PROGRAMS if program.pattern]
 _COMMANDS = "|".join(program.command for program in PROGRAMS if program.command)
+_SENDERS = [name for program in PROGRAMS if program.command for name in program.names.split()]
 
 
 def program_named(name: str) -> Program | None:
@@ -109,5 +110,7 @@ def program_named(name: str) -> Program | None:
 
 def search_deploy(text: str) -> re.Match[str] | None:
     """Find the first line that looks like a deploy command and is no comment."""
-    # Trying it from each line's start is slow, and most text has none.
-    return re.search(f"(?i){_COMMANDS}", text) and re.search(rf"(?im)^(?![ \t]*#).{{0,200}}?(?:{_COMMANDS})", text)
+    # The pattern is slow, and most text names none of its programs.
+    if not any(map(text.lower().__contains__, _SENDERS)):
+        return None
+    return re.search(rf"(?im)^(?![ \t]*#).{{0,200}}?(?:{_COMMANDS})", text)

@@ -15,6 +15,7 @@ from applylint.discover.shell.values import assumed
 ReadArm: TypeAlias = Callable[[], object]
 # From the shortest reach to the longest.
 _ENDINGS = ("continue", "break", "return", "exit")
+_DOUBTED = Stream().doubted()
 
 
 class _ArmResult(NamedTuple):
@@ -43,8 +44,8 @@ def branch(shell: Shell, key: str, arms: Sequence[ReadArm], tagged: bool = True)
         return
     statement = reading.new_number()
     results = []
+    shell.budget.spend(len(arms) * (2 * len(before.variables) + 10 * len(before.arms)))
     for number, read_arm in enumerate(arms):
-        shell.budget.spend(2 * len(before.variables) + 10 * len(before.arms))
         shell.state, first = before.copy(), len(reading.steps)
         if tagged:
             shell.state.arms += (Arm(statement, number),)
@@ -53,8 +54,8 @@ def branch(shell: Shell, key: str, arms: Sequence[ReadArm], tagged: bool = True)
 
     going_on = {number: result.state for number, result in enumerate(results) if not result.ending}
     # An arm that leaves only a function or loop still passes its variables on.
-    not_exiting = {number: result.state for number, result in enumerate(results) if result.ending != "exit"}
-    shell.state = _merge(shell, key, before, going_on or not_exiting or {0: results[0].state})
+    passing_on = going_on or {number: result.state for number, result in enumerate(results) if result.ending != "exit"}
+    shell.state = _merge(shell, key, before, passing_on or {0: results[0].state})
     for result in results:
         shell.state.set_on_leaving |= result.state.set_on_leaving
         if going_on and result.ending not in ("", "exit"):
@@ -68,8 +69,13 @@ def branch(shell: Shell, key: str, arms: Sequence[ReadArm], tagged: bool = True)
     leaving = [result for result in results if result.ending and result.steps]
     if going_on and tagged and leaving:
         _set_apart_from_rest(shell, statement, list(going_on), leaving)
-    if any(stream.inputs for stream in shell.stdout[printed_before:]):
-        shell.emit(Stream().doubted())
+    doubt_output(shell, printed_before)
+
+
+def doubt_output(shell: Shell, first: int) -> None:
+    """What was printed from this position on may not be, since its arm may not run."""
+    if shell.is_heard and any(stream.inputs for stream in shell.stdout[first:]):
+        shell.emit(_DOUBTED)
 
 
 def _nearest_ending(results: list[_ArmResult]) -> str:

@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatchcase
 from functools import partial
 
-from applylint.discover.shell.branches import ReadArm, branch, empty_arm, key_of
+from applylint.discover.shell.branches import ReadArm, branch, doubt_output, empty_arm, key_of
 from applylint.discover.shell.expansion import single
 from applylint.discover.shell.forms import AndOr, Block, Case, Clause, If, Statement
 from applylint.discover.shell.idle import is_idle
@@ -14,7 +14,6 @@ from applylint.discover.shell.unknowns import known, unknown_name
 from applylint.discover.shell.values import certain, general
 from applylint.specs.deploys import Step
 
-_EXIT = re.compile(r"exit \d+")
 # Under these conditions, these verbs are taken to run only where their object is missing.
 _ONLY_IF_ABSENT = {Status.ABSENT: ("create", "apply"), Status.PROBED: ("create",)}
 
@@ -62,17 +61,14 @@ def _read_clauses(shell: Shell, clauses: list[Clause], index: int) -> None:
     with shell.budget.nested():
         if condition.is_decided:
             (then if condition is Status.TRUE else otherwise)()
-        elif clause is not clauses[-1] or not _only_complains(shell, clause.body):
+        elif clause is not clauses[-1] or not _only_complains(shell, clause):
             arms = [partial(_guarded, shell, condition, then), partial(_guarded, shell, condition.negated, otherwise)]
             branch(shell, key_of(shell, clause.span), arms)
 
 
-def _only_complains(shell: Shell, arm: Block) -> bool:
+def _only_complains(shell: Shell, arm: Clause) -> bool:
     """Whether an arm only prints, and perhaps exits. The script then goes on as if it were not there."""
-    for statement in arm.statements:
-        if not is_idle(statement.effects, shell.state.functions) and not _EXIT.fullmatch(statement.text):
-            return False
-    return not shell.is_heard
+    return not shell.is_heard and is_idle(arm.effects, shell.state.functions, may_exit=True)
 
 
 def and_or_list(shell: Shell, statement: AndOr) -> Status:
@@ -115,6 +111,11 @@ def _or(shell: Shell, left: Status, right: Statement, first: int) -> Status:
 
 def _read_where(shell: Shell, condition: Status, statement: Statement) -> Status:
     """Read a statement that runs only where the condition holds."""
+    if is_idle(statement.effects, shell.state.functions):
+        # As in `|| true`, there is no state to merge.
+        first, status = len(shell.stdout), shell.statement(statement)
+        doubt_output(shell, first)
+        return status
     status = Status.MAYBE
 
     def read() -> None:

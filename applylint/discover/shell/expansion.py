@@ -13,12 +13,16 @@ def single(shell: Shell, word: Word) -> str:
     """A word that is neither split nor globbed, such as the value of an assignment."""
     if word.constant is not None:
         return word.constant
-    return concatenate([part.text if isinstance(part, Piece) else _joined(shell, part) for part in word.parts])
-
-
-def _joined(shell: Shell, part: Parameter | Substitution) -> str:
-    values = _values(shell, part)
-    return values[0] if len(values) == 1 else concatenate([text for value in values for text in (" ", value)][1:])
+    texts = []
+    for part in word.parts:
+        if isinstance(part, Piece):
+            texts.append(part.text)
+        else:
+            first, *others = _values(shell, part) or [""]
+            texts.append(first)
+            for value in others:
+                texts += " ", value
+    return texts[0] if len(texts) == 1 else concatenate(texts)
 
 
 def with_same_lines(shell: Shell, word: Word) -> str:
@@ -47,9 +51,11 @@ def pieces(shell: Shell, word: Word) -> list[Piece]:
 def _values(shell: Shell, part: Parameter | Substitution) -> list[str]:
     if isinstance(part, Substitution):
         values = [_substituted(shell, part)]
-    else:
+    elif part.operand or part.operator or not part.name:
         operand = single(shell, part.operand) if part.operand else ""
         values = parameters.expand(shell, part.name, part.subscript, part.operator, operand) if part.name else [UNKNOWN]
+    else:
+        values = parameters.look_up(shell, part.name, part.subscript)
     for value in values:
         shell.budget.spend(50 + len(value) + len(general(value)))
     return values

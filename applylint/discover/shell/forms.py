@@ -169,6 +169,8 @@ class Clause(NamedTuple):
     condition: Block | None
     is_negated: bool
     body: Block
+    # Those of its body.
+    effects: Effects
     span: Span
 
 

@@ -80,15 +80,15 @@ class Acts:
         return Effects(False, frozenset(idle), frozenset(others))
 
 
-def is_idle(effects: Effects, functions: Mapping[str, Function], depth: int = 0) -> bool:
-    """Whether a statement changes nothing but the output and the status."""
+def is_idle(effects: Effects, functions: Mapping[str, Function], may_exit: bool = False, depth: int = 0) -> bool:
+    """Whether a statement changes nothing but the output and the status. If it `may_exit`, that is no change."""
     is_active, idle, others = effects
     if is_active:
         return False
-    for name in others:
-        if name not in functions or depth > 2 or not is_idle(functions[name].body.effects, functions, depth + 1):
-            return False
-    for name in idle:
-        if name in functions and (depth > 2 or not is_idle(functions[name].body.effects, functions, depth + 1)):
+    for name in (*others, *idle):
+        if name in functions:
+            if depth > 2 or not is_idle(functions[name].body.effects, functions, may_exit, depth + 1):
+                return False
+        elif name in others and not (may_exit and name == "exit"):
             return False
     return True

@@ -94,21 +94,9 @@ class Shell(ABC):
         if name in self.state.arrays:
             self.state.arrays = {other: entries for other, entries in self.state.arrays.items() if other != name}
 
-    @contextmanager
-    def subshell(self, process: bool = False) -> Iterator[None]:
+    def subshell(self, process: bool = False) -> "_Subshell":
         """Only the kubeconfig, which is a file, outlasts it. A new `process` sees only the exported variables."""
-        outer, hidden = self.state, self.hidden
-        self.budget.spend(len(outer.variables))
-        self.state, self.hidden = outer.copy(), []
-        if process:
-            self.state.variables = {name: value for name, value in outer.variables.items() if name in outer.exported}
-            self.state.arrays, self.state.shifted = {}, 0
-        yield
-        inner = self.state.variables
-        for name in KUBECONFIG:
-            if name in inner:
-                outer.variables[name] = inner[name]
-        self.state, self.hidden = outer, hidden
+        return _Subshell(self, process)
 
     @contextmanager
     def left_by(self, keyword: str) -> Iterator[None]:
@@ -142,3 +130,26 @@ class Shell(ABC):
         """Print text, and succeed."""
         self.budget.spend(len(text))
         return self.emit(printed(text, self.site)) if self.is_heard else Status.LIKELY
+
+
+class _Subshell:
+    """Each pipe and substitution has one, so a generator would cost too much."""
+
+    def __init__(self, shell: Shell, process: bool) -> None:
+        self._shell, self._process = shell, process
+        self._outer, self._hidden = shell.state, shell.hidden
+
+    def __enter__(self) -> None:
+        shell, outer = self._shell, self._outer
+        shell.budget.spend(len(outer.variables))
+        shell.state, shell.hidden = outer.copy(), []
+        if self._process:
+            shell.state.variables = {name: value for name, value in outer.variables.items() if name in outer.exported}
+            shell.state.arrays, shell.state.shifted = {}, 0
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        shell, inner = self._shell, self._shell.state.variables
+        for name in KUBECONFIG:
+            if name in inner:
+                self._outer.variables[name] = inner[name]
+        shell.state, shell.hidden = self._outer, self._hidden

@@ -50,10 +50,9 @@ class Interpreter(Shell):
     def call(self, words: list[str], functions: bool = True) -> Status:
         if not words:
             return Status.LIKELY
-        with self.budget.nested():
-            if functions and words[0] in self.state.functions:
-                return self.call_function(words[0], words[1:])
-            return self._programs.call(self, words)
+        if functions and words[0] in self.state.functions:
+            return self.call_function(words[0], words[1:])
+        return self._programs.call(self, words)
 
     def call_function(self, name: str, arguments: Sequence[str] | None) -> Status:
         script, body = self.state.functions[name]

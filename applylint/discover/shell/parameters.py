@@ -11,7 +11,9 @@ from applylint.discover.shell.values import assumed, certain, stream_of
 
 def look_up(shell: Shell, name: str, index: str | None) -> list[str]:
     """A parameter's values, of which only `$@` and an array have other than one."""
-    arguments = shell.state.arguments
+    state, arguments = shell.state, shell.state.arguments
+    if index is None and name in state.variables and name not in state.arrays:
+        return [state.variables[name]]
     if name in ("@", "*"):
         return [shell.reading.unknown("@")] if arguments is None else list(arguments)
     if name == "#":

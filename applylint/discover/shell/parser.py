@@ -200,7 +200,9 @@ class _Parser:
         then = next((position for position, child in enumerate(children) if child.type == "then"), 0)
         condition = self.block(children[:then]) if then else None
         is_negated = then > 0 and children[1].type == "negated_command"
-        return forms.Clause(condition, is_negated, self.block(children[then:]), _span(node))
+        start, end = children[then].start_byte, children[-1].end_byte
+        effects = self._acts.between(start, end, start)
+        return forms.Clause(condition, is_negated, self.block(children[then:]), effects, _span(node))
 
     def case(self, node: Node) -> Form:
         subject, items = node.child_by_field_name("value"), []

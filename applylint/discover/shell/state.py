@@ -55,8 +55,10 @@ class State:
 
     def copy(self) -> "State":
         other = State.__new__(State)
-        other.__dict__ = self.__dict__.copy()
-        other.variables = self.variables.copy()
+        other.variables, other.arrays, other.exported = self.variables.copy(), self.arrays, self.exported
+        other.functions, other.arguments, other.shifted = self.functions, self.arguments, self.shifted
+        other.folders, other.arms, other.ended = self.folders, self.arms, self.ended
+        other.set_on_leaving, other.last_probed = self.set_on_leaving, self.last_probed
         return other
 
     def export(self, variables: dict[str, str]) -> None:

@@ -50,8 +50,8 @@ def lost(reason: str) -> Stream:
 
 def chain(streams: Sequence[Stream]) -> Stream:
     """One output after another."""
-    if len(streams) == 1:
-        return streams[0]
+    if len(streams) < 2:
+        return streams[0] if streams else Stream()
     return Stream(
         tuple(part for stream in streams for part in stream.inputs),
         tuple(dict.fromkeys(rewrite for stream in streams for rewrite in stream.rewrites)),
