@@ -67,9 +67,9 @@ class Source:
         """The text between the `---` lines around an offset."""
         separators = self._separators
         before, after = bisect_right(separators, offset - len("\n---")), bisect_left(separators, offset)
-        return separators[before - 1] + 1 if before else 0, separators[after] if after < len(separators) else len(
-            self.text
-        )
+        start = separators[before - 1] + 1 if before else 0
+        end = separators[after] if after < len(separators) else len(self.text)
+        return start, end
 
     @cached_property
     def _separators(self) -> list[int]:

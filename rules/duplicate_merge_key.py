@@ -71,21 +71,25 @@ def duplicate_merge_key(change: Change) -> Iterator[Finding]:
     elif change.client_side and (repeats := change.repeats):
         after = change.after if change.updates else None
         versions = change.manifest.data, None if after is None else change.fresh, after
-        for repeat, *sharing in zip(repeats, *(_sharing_keys(repeats, data) for data in versions), strict=True):
-            yield from _merged_wrongly(change, repeat, *sharing)
+        written, fresh, stored = (_by_key(repeats, data) for data in versions)
+        for repeat in repeats:
+            key = repeat.path, str(repeat.value)
+            yield from _merged_wrongly(change, repeat, written[key], fresh[key], stored[key])
 
 
-def _sharing_keys(repeats: list[Repeat], data: Json) -> list[list[Json]]:
-    """For each repeat, the entries with its key in one version of the object. One list may have a thousand."""
-    found = defaultdict(list)
+def _by_key(repeats: list[Repeat], data: Json) -> dict[object, list[Json]]:
+    """One version's entries of the lists that have repeats, by their list and key. One list may have a thousand."""
+    found: dict[object, list[Json]] = defaultdict(list)
     for path, key in {(repeat.path, repeat.key) for repeat in repeats}:
         for entry in entries(data, *path):
-            found[path, repr(entry.get(key))].append(entry)
-    return [found[repeat.path, repr(repeat.value)] for repeat in repeats]
+            found[path, str(entry.get(key))].append(entry)
+    return found
 
 
-def _merged_wrongly(change: Change, repeat: Repeat, written: Json, fresh: Json, after: Json) -> Iterator[Finding]:
-    """The last three are the entries with its key: in the file, in a new object, and after the update."""
+def _merged_wrongly(
+    change: Change, repeat: Repeat, written: list[Json], fresh: list[Json], after: list[Json]
+) -> Iterator[Finding]:
+    """The lists hold the entries with its key: in the file, in a new object, and after the update."""
     field = change.field(*repeat.path, ((repeat.key, repeat.value),))
     is_harmed = _in_any_order(fresh) != _in_any_order(after)
     if is_harmed:

@@ -385,3 +385,9 @@ def test_a_fault_names_its_file_and_rule_and_exits_2(raised, project):
 def test_a_number_after_a_json_object(project):
     project.write({"k8s/a.json": JSON_HEAD + "{}}\n1\n", "deploy.sh": "kubectl apply -f k8s/\n"})
     assert project.findings() == ["error invalid-yaml k8s/a.json:2"]
+
+
+def test_merge_keys_that_differ_only_in_quotes(project):
+    ports = "[{name: a, port: 53}, {name: b, port: '53', protocol: UDP}]"
+    project.write({"a.yaml": f"apiVersion: v1\nkind: Service\nmetadata: {{name: a}}\nspec: {{ports: {ports}}}\n"})
+    assert project.findings() == ["error invalid-field a.yaml:4"]

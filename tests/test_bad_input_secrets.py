@@ -51,7 +51,8 @@ MANIFESTS = {
     "plural-kind": HEAD.replace("v1", "core/v1").replace("Secret", "Secrets") + "data:\n  a: CLEAR: b\n",
     "key-with-kind": HEAD + "stringData:\n  a: b\n---\n  kind_a: CLEAR: b\n",
     "kind-after-cut": HEAD + 'stringData:\n  a: |\n    b\n---\n    kind: CLEAR\n---\nkind: b\nc: "CLEAR\n',
-    "misspelt-kind": "# No configmap.\n" + HEAD.replace("Secret", "Secert") + "data:\n  a-configmap-key: CLEAR: b\n",
+    "misspelt-kind": "# No configmap.\n" + HEAD.replace("Secret", "Secert") + "data:\n  configmap: CLEAR: b\n",
+    "kubeconfig-after-cut": HEAD + "stringData:\n  a: |\n---\napiVersion: v1\nkind: Config\ntoken: CLEAR: b\n",
     "wrong-version": FAULTY.replace("v1", "core/v1"),
     "docker": HEAD + "type: kubernetes.io/dockerconfigjson\nstringData:\n  .dockerconfigjson: '{CLEAR'\n",
     "exported": HEAD
@@ -104,7 +105,7 @@ KUSTOMIZATIONS = {
     "generator-string": "secretGenerator:\n- name: NAME\n  literals: a=CLEAR\n",
     "generator-files": "secretGenerator:\n- name: NAME\n  envs: [a.env]\n  files: [a.env]\n",
     "generator-bad-file": "secretGenerator:\n- name: NAME\n  envs: [bad.env]\n",
-    "generator-literal-in-envs": "secretGenerator:\n- name: NAME\n  envs: [a=CLEAR]\n",
+    "generator-literal-in-envs": "secretGenerator:\n- name: NAME\n  envs: [a=CLEAR,CLEAR]\n",
     "generator-literal-in-files": "secretGenerator:\n- name: NAME\n  files: [a=CLEAR, b=/CLEAR, c=CLEAR=]\n",
     "inline-patch": PATCHED + "patch: |\n    - {op: add, path: /data/c, value: CLEAR!}\n",
     "failing-patch": PATCHED + "path: failing.yaml\n",
@@ -239,3 +240,11 @@ def test_prose_in_an_annotation_hides_no_other(project):
     project.commit({"a.yaml": HEAD.replace("NAME", "a") + annotations % 1})
     project.write({"a.yaml": HEAD.replace("NAME", "a") + annotations % 2})
     assert [change["action"] for change in project.json("plan")["objects"]] == ["update"]
+
+
+def test_what_is_no_value_still_shows_beside_a_secret(project):
+    following = "  apiVersion: v1\n  kind: Service\n  metadata: {name: a}\n  spec: {ports: many}\n"
+    generator = "secretGenerator: [{name: b, files: [keystore=store.p12]}]\n"
+    project.write({"a.yaml": f"{filled(SOUND, 'sound', 'work')}---\n{following}", "b/kustomization.yaml": generator})
+    printed = project.run("check", "--verbose").stdout
+    assert "{ports: many}" in printed and "`store.p12` does not exist" in printed

@@ -159,6 +159,21 @@ def test_an_environment_that_the_script_refuses_is_no_deploy(find, allowed, name
     assert [deploy.name for deploy in deploys] == [f"d.sh[{name}]" for name in names]
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "shopt -s nocasematch; A=Yes; [[ $A =~ ^(y|yes)$ ]] || exit 1",
+        'A=dev; if [[ $A =~ "^(dev|prod)$" ]]; then exit; fi',
+        'A=no; select A in y n; do break; done; [ "$A" = y ] || exit 1',
+        "A=0; ((A++)); [ $A -eq 1 ] || exit 1",
+        "A=0; for i in 1 2; do ((A += 1)); done; [ $A -gt 0 ] || exit 1",
+        "A=0; let A=A+1; [ $A -eq 1 ] || exit 1",
+    ],
+)
+def test_a_test_is_not_decided_by_a_stale_value(steps, script):
+    assert steps(f"{script}\n{APPLY}") == ["apply k8s"]
+
+
 def test_a_list_that_rests_on_a_default_may_be_any(steps):
     assert steps(f'read -ra L <<< "${{WITH:-api}}"; if [[ " ${{L[*]}} " =~ " db " ]]; then {APPLY}; fi') == [
         "apply k8s arm0"

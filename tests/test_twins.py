@@ -8,6 +8,7 @@ from conftest import deployment
 from test_shortcuts import run
 
 from applylint.discover import repository
+from applylint.files.tree import MemoryTree
 from applylint.render.kustomize.layers import Layers
 
 APPLICATION = """\
@@ -18,6 +19,18 @@ spec:
   destination: {namespace: shop, server: https://kubernetes.default.svc}
   source: {repoURL: https://example.com/shop.git, path: synced, kustomize: {namePrefix: a-}}
   syncPolicy: {automated: {prune: true}}
+"""
+SOURCE = """\
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata: {name: shop, namespace: flux-system}
+spec: {url: https://example.com/shop.git, ref: %s}
+"""
+KUSTOMIZATION = """\
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: pinned, namespace: flux-system}
+spec: {path: pinned, prune: true, sourceRef: {kind: GitRepository, name: shop}}
 """
 GENERATOR = "configMapGenerator: [{name: motd, files: [motd.txt], options: {disableNameSuffixHash: true}}]\n"
 FILES = {
@@ -36,6 +49,9 @@ FILES = {
     "deploy.sh": ". ./settings\nkubectl apply -n $NAMESPACE -f k8s/\nkubectl apply -k built\n",
     "notes": "kubectl replace -f k8s/\n",
     "release": "#!/bin/sh\nkubectl apply -n other -f k8s/\n",
+    "flux/source.yaml": SOURCE % "{tag: v1}",
+    "flux/sync.yaml": KUSTOMIZATION,
+    "pinned/web.yaml": deployment("pinned"),
     "README.md": "",
 }
 CHANGES = {
@@ -47,6 +63,8 @@ CHANGES = {
     "a script that loses it": {"release": "kubectl apply -n other -f k8s/\n"},
     "a manifest of a sync": {"synced/web.yaml": deployment()},
     "an option of a sync": {"apps/shop.yaml": APPLICATION.replace("a-}", "b-}")},
+    "the source of a sync": {"flux/source.yaml": SOURCE % "{tag: v2}"},
+    "a second kustomization": {"built/kustomization.yml": GENERATOR},
     "a new manifest": {"k8s/job.yaml": deployment("job")},
     "a deleted manifest": {"k8s/api.yaml": None, "k8s/job.yaml": deployment("job")},
     "the settings of Argo CD": {"argocd-cm.yaml": growing.text(growing.settings("argocd-cm"))},
@@ -64,7 +82,7 @@ def test_sharing_changes_no_result(project, monkeypatch, change):
     untouched = results(project)
     shared = results(project.write(CHANGES[change]))
     monkeypatch.setattr(repository, "would_find_the_same", lambda *_: False)
-    monkeypatch.setattr(repository, "are_stated_alike", lambda *_: False)
+    monkeypatch.setattr(repository, "renders_alike", lambda *_: False)
     assert shared == results(project) != untouched
 
 
@@ -78,3 +96,32 @@ def test_a_sync_is_built_again_only_where_the_change_reaches_it(project, monkeyp
     project.commit(FILES)
     run(project.write(change), "plan", "--base", "HEAD")
     assert built == ["synced"] * builds
+
+
+def linked(project, **targets):
+    for name, target in targets.items():
+        (project.path / name).unlink(missing_ok=True)
+        if target:
+            (project.path / name).symlink_to(target)
+    return project
+
+
+def test_links_that_swap_the_same_files_are_a_change(project):
+    script = "kubectl apply -n prod -f live/\nkubectl apply -n stage -f idle/\n"
+    files = {f"{name}/web.yaml": growing.text(growing.workload(app=name)) for name in ("blue", "green")}
+    linked(project, live="blue", idle="green").commit(files | {"deploy.sh": script})
+    findings = linked(project, live="green", idle="blue").findings("--base", "HEAD")
+    assert [finding.split()[1] for finding in findings] == ["immutable-field"] * 2
+
+
+def test_a_link_that_is_deleted_from_the_middle_of_a_path_is_a_change(project):
+    application = APPLICATION.replace("synced, kustomize: {namePrefix: a-}", "current/app")
+    linked(project, current="v1").commit({"apps/shop.yaml": application, "v1/app/web.yaml": deployment()})
+    (finding,) = linked(project, current=None).findings("--base", "HEAD", "--new-from", "HEAD")
+    assert finding.startswith("error render-failed")
+
+
+def test_a_footprint_notices_a_link_in_the_place_of_a_missing_folder():
+    tree = MemoryTree({"a": b""})
+    assert not tree.is_folder("current/app")
+    assert tree.footprint.notices([], tree.files, tree.files | {"current"})

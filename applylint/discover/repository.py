@@ -11,7 +11,7 @@ from applylint.discover.index import Index
 from applylint.discover.kept_values import with_kept_values
 from applylint.discover.nested import find_nested
 from applylint.discover.stated import Statement, piped_deploy, stated_deploys
-from applylint.discover.twins import are_stated_alike, edited_among, would_find_the_same
+from applylint.discover.twins import renders_alike, would_find_the_same
 from applylint.files.tree import Tree
 from applylint.paths import Object
 from applylint.render.interface import NO_HELM, HelmSettings, Rendered
@@ -57,12 +57,11 @@ class Repository:
         found: Found | None = None,
         twin: "Repository | None" = None,
     ) -> None:
-        """`twin` is another version. A deploy that both have alike is rendered only there."""
+        """`twin` is another version. A step that both have alike is rendered only there."""
         self.index, self.tree, self.deploys, self.skipped = index, index.tree, deploys, skipped
         # What the finders gave, which may spare work on another version.
         self.found = found
         self._twin = twin
-        self._is_alike: dict[str, bool] = {}
         self._inputs: dict[str, frozenset[str]] = {}
         self._rendered: dict[str, dict[int, Rendered]] = {}
 
@@ -73,23 +72,18 @@ class Repository:
     def rendered_step(self, name: str, position: int) -> Rendered:
         if position not in (steps := self._rendered.setdefault(name, {})):
             step = (deploy := self.deploys[name]).steps[position]
-            twin = self._twin
-            rendered = twin.rendered_step(name, position) if twin and self._has_alike(twin, name) else None
-            # Whether a sync fails also depends on how its tool is set up, which is no input.
-            if rendered is None or rendered.render_failures:
-                rendered = self.index.renderers.render_step(step, self.index.sent_by(deploy, step))
-            steps[position] = rendered
+            shared = self._twin._rendered_like(step, self.index, name, position) if self._twin else None
+            steps[position] = shared or self.index.renderers.render_step(step, self.index.sent_by(deploy, step))
         return steps[position]
 
-    def _has_alike(self, twin: "Repository", name: str) -> bool:
-        if name not in self._is_alike:
-            self._is_alike[name] = (
-                name in twin.deploys
-                and are_stated_alike(self.deploys[name], twin.deploys[name])
-                and self.inputs(name) == twin.inputs(name)
-                and not any(edited_among(self.inputs(name), self.tree, twin.tree))
-            )
-        return self._is_alike[name]
+    def _rendered_like(self, step: Step, index: Index, name: str, position: int) -> Rendered | None:
+        """Its own render in the place of another version's step, if that is sure to be the same."""
+        own = self.deploys[name].steps if name in self.deploys else ()
+        if position >= len(own) or not renders_alike(step, index, own[position], self.index):
+            return None
+        rendered = self.rendered_step(name, position)
+        # A fault may rest on what is no input, such as the settings of Argo CD, and must not be taken for an old one.
+        return None if rendered.render_failures or rendered.failures or rendered.unchecked else rendered
 
     def render_ahead(self, names: list[str], progress: Callable[[int, int], None]) -> None:
         """Have helm work on several charts of these deploys at a time."""
@@ -161,6 +155,8 @@ def discover(tree: Tree, guidance: Guidance, twin: Repository | None = None) -> 
             deploys.append(piped_deploy("-", guidance.piped, guidance.only.policy if guidance.only else None))
         return Repository(index, _by_name(deploys, guidance), [])
 
+    if twin and not twin.tree.keeps_links_of(tree):
+        twin = None  # The same files may be put to another use.
     if twin and twin.found and would_find_the_same(index, twin.index):
         return Repository(index, twin.deploys, twin.skipped, twin.found, twin)
     found = find_deploys(index, guidance.remotes, twin.found if twin else None)

@@ -1,11 +1,16 @@
 """Tells what two versions of a repository have alike, so that it is worked out once. A change leaves most alone."""
 
 from collections.abc import Iterable, Iterator
+from types import FunctionType
 
 from applylint.discover.finders.claims import shell_scripts
 from applylint.discover.index import Index
 from applylint.files.tree import Tree
-from applylint.specs.deploys import DeploySpec, Step
+from applylint.manifests.manifest import Manifest
+from applylint.source import Source
+from applylint.specs.charts import Chart
+from applylint.specs.deploys import Step
+from applylint.specs.inputs import unnested
 
 
 def would_find_the_same(index: Index, searched: Index) -> bool:
@@ -26,15 +31,25 @@ def edited_among(paths: Iterable[str], one: Tree, other: Tree) -> Iterator[str]:
             yield path
 
 
-def are_stated_alike(one: DeploySpec, other: DeploySpec) -> bool:
-    """Whether they render the same from the same files. A chart's render also tells which version it is of."""
-    if one.has_chart or other.gone:
+def renders_alike(step: Step, index: Index, twin_step: Step, twin_index: Index) -> bool:
+    """Whether two steps send the same inputs from the same files. A chart's render tells which version it is of."""
+    if any(isinstance(part, Chart) for part in unnested(step.inputs)) or not _are_equal(step, twin_step):
         return False
-    if one.sync is None or other.sync is None:
-        return one.steps == other.steps
-    # The inputs of a sync hold its manifest, which is another object in each version.
-    return one.sync.content == other.sync.content and list(map(_way, one.steps)) == list(map(_way, other.steps))
+    paths = sorted(index.renderers.reads(step.inputs))
+    if paths != sorted(twin_index.renderers.reads(twin_step.inputs)):
+        return False
+    return not any(edited_among(paths, index.tree, twin_index.tree))
 
 
-def _way(step: Step) -> Step:
-    return step._replace(inputs=())
+def _are_equal(one: object, other: object) -> bool:
+    """Each version has manifests and functions of its own, even where they say the same."""
+    if isinstance(one, tuple) and isinstance(other, tuple):
+        return type(one) is type(other) and len(one) == len(other) and all(map(_are_equal, one, other))
+    if isinstance(one, Manifest) and isinstance(other, Manifest):
+        return one is other or (one.has_same_data(other) and _sources(one) == _sources(other))
+    return one == other or (isinstance(one, FunctionType) and isinstance(other, FunctionType))
+
+
+def _sources(manifest: Manifest) -> list[Source]:
+    """The files that have a say in a sync. One that is edited is another `Source` in each version."""
+    return [version.origin.locate(("spec",)).source for version in manifest.history()]

@@ -120,6 +120,8 @@ class Tree:
             while head not in self.files:
                 if head in self._folders:
                     return None if rest else path
+                # A link could take the place of any missing folder.
+                self.footprint.asked.add(head)
                 if "/" not in head:
                     return None
                 head, _, name = head.rpartition("/")
@@ -231,6 +233,11 @@ class Tree:
             return self.read(path) == other.read(path)
         except UnreadableError:
             return (name := self.object_name(path)) is not None and name == other.object_name(path)
+
+    def keeps_links_of(self, other: "Tree") -> bool:
+        """False where a link of the other version is gone here, or leads elsewhere."""
+        links = ((path, target) for path in other.files if (target := other.link(path)) is not None)
+        return all(path in self.files and self.link(path) == target for path, target in links)
 
     def has_line(self, place: Location) -> bool:
         """Whether its version of a place's file has that place's line anywhere."""

@@ -9,12 +9,12 @@ from applylint.source import Source
 # GitHub's runner obeys `##[` anywhere, and `::` at the start of a line.
 _ACTIVE = "[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]|(?<=##)\\[|(?<![^ ])::(?=[a-z])"
 _SECRET_SIGN = (
-    r"""(?i)\bkind\W{0,20}(?:Sealed)?Secret(?:s|List|Generator)?\b|secre?t?Gen|"""
+    r"""(?i)\bkind\W{0,20}(?:Sealed)?Secret(?:s|List|Generator)?\b|\bkind\W{0,20}Config\b|secre?t?Gen|"""
     r"""(?<![\w.-])stringData\b|path["']?\s*:\s*["']?/data\b"""
 )
 # With these, it is a Secret whose `kind` is missing or misspelt, unless it is evidently something else.
 _DATA_SIGN = r"""(?m)(?:^|[{,])[ \t]*+(?:- )?["']?(?:data|literals)["']?(?:[ \t]*:|\r?$)"""
-_OTHER_SIGN = r"""(?im)^[^#\n]*?(?:kind\W{1,9}configmap|configmap\w*["']?\s*:)|apiVersion\W{1,9}(?!kustomize)[\w.]+/"""
+_OTHER_SIGN = r"""(?i)kind\W{1,9}configmap|configMapGenerator|apiVersion\W{1,9}(?!kustomize)[\w.]+/"""
 _HARMLESS_LINE = (
     r"(?:apiVersion: v1|kind: \w*Secret\w*|type: (?:Opaque|kubernetes\.io/[\w-]+)|immutable: true)\s*|---\s*|"
     r"\s*#\s*applylint:.*|\s*(?:metadata|data|stringData):\s*"
@@ -42,14 +42,18 @@ def holds_secret(source: Source, offset: int) -> bool:
 def _start_of_object(source: Source, start: int, end: int) -> int:
     """A `---` within a value, as of a PEM key, leaves the rest of the value in a document of its own."""
     kind = max(source.text.rfind(spelling, 0, end) for spelling in ("kind:", 'kind"', "kind ", "kind'"))
-    # That rest may have a `kind` too, but hardly an `apiVersion` at the start of a line.
-    version = max(source.text.rfind(f"\n{opening}apiVersion", 0, end) for opening in ("", '"', "{", '{"', '  "')) + 1
-    return min(start, source.document_span(max(min(kind, version), 0))[0])
+    start = min(start, source.document_span(max(kind, 0))[0])
+    # The rest of a block may have a `kind` too, but hardly an `apiVersion` at the start of a line.
+    earlier, _ = source.document_span(source.text.rfind("\napiVersion", 0, end) + 1)
+    return earlier if re.compile(r":\s+[|>]").search(source.text, earlier, start) else start
 
 
 def _may_be_secret(document: str) -> bool:
-    has_data = re.search(_DATA_SIGN, document) and not re.search(_OTHER_SIGN, document)
-    return bool(has_data or re.search(_SECRET_SIGN, document))
+    if re.search(_SECRET_SIGN, document):
+        return True
+    # A chart's values have no `kind`, and say by a key what their data is for.
+    is_for_config_map = "kind:" not in document and re.search(r"(?im)^[^#\n]*configmap", document)
+    return bool(re.search(_DATA_SIGN, document)) and not (is_for_config_map or re.search(_OTHER_SIGN, document))
 
 
 def safe_line(source: Source, line: int, *, secret: bool = False, broken: bool = False) -> str | None:

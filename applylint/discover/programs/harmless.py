@@ -13,7 +13,7 @@ _NEVER_EDIT = frozenset(
         r"\S+",
         """
         alias base64 bc cal chgrp chown clear cmp column comm cut date df diff dig du egrep expr fgrep file fold free
-        getent grep hash head hexdump host hostname id jobs jq kill let logger ls lsb_release md5sum nc netstat nl
+        getent grep hash head hexdump host hostname id jobs jq kill logger ls lsb_release md5sum nc netstat nl
         nproc nslookup od paste pgrep ping printenv ps rev rg rmdir seq sha1sum sha256sum sha512sum shasum ssh ssh-add
         ssh-agent ssh-keygen ssh-keyscan stat sync tac tail tput tr tree tty type ulimit uname unalias uniq uptime
         uuidgen wc whereis whoami xxd yes

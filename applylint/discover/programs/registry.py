@@ -93,6 +93,7 @@ PROGRAMS = (
     Program("exit return break continue", "builtins.leave"),
     Program("read getopts mapfile readarray", "builtins.read"),
     Program("set", "builtins.set_arguments"),
+    Program("let", "builtins.let"),
     Program("shift", "builtins.shift"),
     Program("mkdir rm chmod sleep trap wait touch shopt umask", "builtins.ignore"),
 )

@@ -80,7 +80,8 @@ def _holds(shell: Shell, terms: list[str]) -> bool | None:
         case [left, "=~", right] if certain(left) and certain(right) and re.fullmatch(r"[\w ,-]+", right):
             return right in left
         case [left, "=~", right] if certain(left) and certain(right) and (listed := _LISTED_WORDS.fullmatch(right)):
-            return left in listed[1].split("|")
+            # Quotes would spoil a match, and `nocasematch` may make one.
+            return None if left.lower() in listed[1].lower().split("|") else False
         case [left, comparison, right] if comparison in _COMPARISONS and _is_number(left) and _is_number(right):
             return bool(_COMPARISONS[comparison](int(left), int(right)))
     return None

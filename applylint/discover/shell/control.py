@@ -59,8 +59,10 @@ def _read_clauses(shell: Shell, clauses: list[Clause], index: int) -> None:
     if shell.state.ended:
         return
     with shell.budget.nested():
-        if condition.is_decided:
-            (then if condition is Status.TRUE else otherwise)()
+        if condition is Status.TRUE:
+            then()
+        elif condition is Status.FALSE:
+            otherwise()
         elif clause is not clauses[-1] or not _only_complains(shell, clause):
             arms = [partial(_guarded, shell, condition, then), partial(_guarded, shell, condition.negated, otherwise)]
             branch(shell, key_of(shell, clause.span), arms)

@@ -109,7 +109,10 @@ class Unparsed(NamedTuple):
 
 
 class Opaque(NamedTuple):
-    """A statement of which nothing matters here, such as arithmetic."""
+    """A statement that is not worked out, such as arithmetic."""
+
+    # The variables that it sets.
+    names: tuple[str, ...] = ()
 
 
 class Assignment(NamedTuple):

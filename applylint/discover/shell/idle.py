@@ -4,9 +4,11 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 
+from tree_sitter import Node
+
 from applylint.discover.shell.forms import Effects
 from applylint.discover.shell.state import Function
-from applylint.discover.shell.syntax import Syntax
+from applylint.discover.shell.syntax import Syntax, set_by_arithmetic
 
 _LOG = r"""["']?(?:/dev/\w+|\$\{?(?:GITHUB_STEP_SUMMARY|(?:\w+_)?LOG_?(?:FILE|PATH)?)\}?)["']?"""
 _IDLE_COMMAND = re.compile(
@@ -39,6 +41,8 @@ def _acts_in(syntax: Syntax) -> Iterator[tuple[int, int, str]]:
                 yield start, *act
             if kind in _SIMPLE and not _INNER_COMMAND_OR_REDIRECT.search(text) and not node.has_error:
                 continue
+        elif kind in ("compound_statement", "for_statement") and _sets_variable(syntax, node):
+            yield start, _EVERYWHERE, ""
         loop = start if kind in _LOOPS else loop
         function = start if kind == "function_definition" else function
         inner = node.named_children
@@ -47,6 +51,12 @@ def _acts_in(syntax: Syntax) -> Iterator[tuple[int, int, str]]:
             inner = [part for operand in inner for part in operand.named_children]
         for child in inner:
             pending.append((child, loop, function))
+
+
+def _sets_variable(syntax: Syntax, node: Node) -> bool:
+    """Whether it is `select`, or arithmetic such as `((count++))`."""
+    opening = syntax.text[node.start_byte]
+    return opening == "s" or (opening == "(" and bool(set_by_arithmetic(syntax.of(node))))
 
 
 def _act(kind: str, text: str, start: int, loop: int, function: int) -> tuple[int, str] | None:

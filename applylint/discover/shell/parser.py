@@ -11,7 +11,7 @@ from applylint.discover.shell import forms
 from applylint.discover.shell.forms import Block, Form, Heredoc, Redirect, Span, Statement, Word
 from applylint.discover.shell.idle import Acts
 from applylint.discover.shell.script import Script
-from applylint.discover.shell.syntax import Syntax
+from applylint.discover.shell.syntax import Syntax, set_by_arithmetic
 from applylint.discover.shell.unknowns import UNKNOWN
 from applylint.discover.shell.word_parser import WordParser, literal, unquoted_text
 
@@ -188,7 +188,7 @@ class _Parser:
     def group(self, node: Node) -> Form:
         """The grammar gives arithmetic in `(( … ))` the type of `{ …; }`."""
         if node.children[0].type == "((":
-            return forms.Opaque()
+            return forms.Opaque(set_by_arithmetic(self._syntax.of(node)))
         return forms.Group(self.block(node.named_children), is_subshell=node.type == "subshell")
 
     def if_statement(self, node: Node) -> Form:

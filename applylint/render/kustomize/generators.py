@@ -3,6 +3,7 @@
 import re
 from base64 import b64encode
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from hashlib import sha256
 from typing import NamedTuple
@@ -21,7 +22,8 @@ from applylint.unknown import Rewrite
 
 # Kustomize swaps these out of the hex digits, so that a hash spells no word.
 _HASH_LETTERS = str.maketrans("013ae", "ghkmt")
-_FILE_NAME = r"[\w./${}-]*\.[a-z]{2,10}|\.{0,2}/?(?:[a-z_.-]+/)+[\w.-]+"
+# A name with an extension, or a plain one in a folder.
+_FILE_NAME = r"[\w./${}-]*\.[a-z][a-z0-9]{1,9}|(?:[a-z0-9_.-]+/)+[a-z0-9_-]+"
 
 
 class _Pair(NamedTuple):
@@ -77,11 +79,14 @@ def _pairs(state: BuildState, entry: Setting, name_at: Callable[[], Location], *
     environments = list(entry["envs"])
     if entry["env"]:
         environments.append(entry["env"])
+    strays = _stray_values(environments, entry["files"]) if secret else {}
     for reader, settings in ((_env_file, environments), (_literal, entry["literals"]), (_file, entry["files"])):
         for setting in settings:
             # Findings show the line that they point at, so they never point at a Secret's value.
             with state.attempt(name_at if secret and reader is _literal else setting.at, content):
-                for pair in _hiding_value(reader, state, setting) if secret else reader(state, setting):
+                with _hiding(strays.get(setting.text, "")):
+                    found = list(reader(state, setting))
+                for pair in found:
                     if pair.key in pairs:
                         raise FaultError(f"the generator repeats {'a key' if secret else f'the key `{pair.key}`'}")
                     state.budget.spend(len(pair.value) // 1000)
@@ -89,18 +94,28 @@ def _pairs(state: BuildState, entry: Setting, name_at: Callable[[], Location], *
     return _without_spills(pairs, entry["literals"]) if secret else pairs
 
 
-def _hiding_value(
-    reader: Callable[[BuildState, Setting], Iterator[_Pair]], state: BuildState, setting: Setting
-) -> Iterator[_Pair]:
-    """A literal that stands under `envs` or `files` is taken for a path, which a failure would quote."""
+@contextmanager
+def _hiding(text: str) -> Iterator[None]:
+    """A failure quotes the path that it is about, and this end of it may be a Secret's value."""
     try:
-        yield from reader(state, setting)
+        yield
     except (FaultError, UnsupportedError) as error:
-        value = setting.text.partition("=")[2]
-        if not value or (reader is _file and re.fullmatch(_FILE_NAME, value)):
+        if not text:
             raise
-        reason = str(error).replace(f"{value}`", f"{MASK}`")
-        raise type(error)(reason) from None
+        raise type(error)(str(error).replace(f"{text}`", f"{MASK}`")) from None
+
+
+def _stray_values(environments: list[Setting], files: Setting) -> dict[str, str]:
+    """For each literal that seems to stand under `envs` or `files` by mistake, what may be its value."""
+    values = {}
+    # In `[a=b,c]`, the comma may be part of the value.
+    if any("=" in setting.text for setting in environments):
+        values = {setting.text: setting.text.partition("=")[2] or setting.text for setting in environments}
+    for setting in files:
+        key, _, path = setting.text.partition("=")
+        if path != key and not re.fullmatch(_FILE_NAME, path):
+            values[setting.text] = path
+    return values
 
 
 def _without_spills(pairs: dict[str, _Pair], literals: Setting) -> dict[str, _Pair]:

@@ -28,7 +28,7 @@ class Roster:
             parts = zip(Id._fields, wanted, id, strict=True)
             for field, value in ((field, value) for field, pattern, value in parts if pattern not in ("", value)):
                 has = f"the {field} `{value}`" if value not in ("", NO_NAMESPACE) else f"no {field}"
-                return f"{id} has {has}" + " when the patch is made" * (field == "namespace")
+                return f"{id} has {has} when the patch is made" if field == "namespace" else f"{id} has {has}"
             if wanted.name:
                 return f"{id} does not meet its selector"
         return self._renamed(wanted) if wanted.name else ""
