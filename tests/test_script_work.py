@@ -167,6 +167,9 @@ def test_an_environment_that_the_script_refuses_is_no_deploy(find, allowed, name
         'A=no; select A in y n; do break; done; [ "$A" = y ] || exit 1',
         "A=0; ((A++)); [ $A -eq 1 ] || exit 1",
         "A=0; for i in 1 2; do ((A += 1)); done; [ $A -gt 0 ] || exit 1",
+        "A=0; : $((A++)); [ $A -eq 1 ] || exit 1",
+        "A=0; for ((A=0; A<3; A++)); do echo; done; [ $A -gt 0 ] || exit 1",
+        "A=(0); ((A[0]++)); [ ${A[0]} -gt 0 ] || exit 1",
         "A=0; let A=A+1; [ $A -eq 1 ] || exit 1",
     ],
 )

@@ -1,4 +1,4 @@
-"""What the base has just as the work tree does is worked out once, and that changes no result."""
+"""A base that differs in nothing that matters is worked out once, and that changes no result."""
 
 import json
 
@@ -7,7 +7,7 @@ import pytest
 from conftest import deployment
 from test_shortcuts import run
 
-from applylint.discover import repository
+from applylint.discover.twins import Likeness
 from applylint.files.tree import MemoryTree
 from applylint.render.kustomize.layers import Layers
 
@@ -81,16 +81,15 @@ def test_sharing_changes_no_result(project, monkeypatch, change):
     project.commit(FILES)
     untouched = results(project)
     shared = results(project.write(CHANGES[change]))
-    monkeypatch.setattr(repository, "would_find_the_same", lambda *_: False)
-    monkeypatch.setattr(repository, "renders_alike", lambda *_: False)
+    monkeypatch.setattr(Likeness, "holds", lambda _: False)
     assert shared == results(project) != untouched
 
 
 @pytest.mark.parametrize(
     ("change", "builds"),
-    [({"README.md": "a"}, 1), ({"k8s/api.yaml": deployment("api")}, 1), ({"synced/motd.txt": ""}, 2)],
+    [({"README.md": "a"}, 1), ({"k8s/api.yaml": deployment("api")}, 2), ({"synced/motd.txt": ""}, 2)],
 )
-def test_a_sync_is_built_again_only_where_the_change_reaches_it(project, monkeypatch, change, builds):
+def test_a_sync_is_built_again_only_after_a_change_that_may_matter(project, monkeypatch, change, builds):
     built, build = [], Layers.edited
     monkeypatch.setattr(Layers, "edited", lambda layers, input: built.append(input.folder) or build(layers, input))
     project.commit(FILES)
@@ -125,3 +124,21 @@ def test_a_footprint_notices_a_link_in_the_place_of_a_missing_folder():
     tree = MemoryTree({"a": b""})
     assert not tree.is_folder("current/app")
     assert tree.footprint.notices([], tree.files, tree.files | {"current"})
+
+
+@pytest.mark.parametrize(
+    "naming",
+    [
+        {"apps/shop.yaml": APPLICATION.replace("namePrefix: a-", "patches: [{path: patch.txt}]")},
+        {
+            "synced/kustomization.yaml": "resources: [web.yaml]\ntransformers: [list.yaml]\n",
+            "synced/list.yaml": "apiVersion: v1\nkind: List\nitems:\n"
+            "- {apiVersion: builtin, kind: PatchTransformer, metadata: {name: a}, path: patch.txt}\n",
+        },
+    ],
+)
+def test_a_patch_that_no_kustomization_names_is_an_input(project, naming):
+    patch = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: %d}}\n"
+    project.commit(FILES | naming | {"synced/patch.txt": patch % 4})
+    plan = project.write({"synced/patch.txt": patch % 5}).run("plan", "--changed", "--base", "HEAD").stdout
+    assert "replicas" in plan

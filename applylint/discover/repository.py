@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
+from applylint.discover.finders.claims import shell_scripts
 from applylint.discover.found import Found, find_deploys
 from applylint.discover.guessed import guess_deploys
 from applylint.discover.index import Index
 from applylint.discover.kept_values import with_kept_values
 from applylint.discover.nested import find_nested
 from applylint.discover.stated import Statement, piped_deploy, stated_deploys
-from applylint.discover.twins import renders_alike, would_find_the_same
+from applylint.discover.twins import Likeness
 from applylint.files.tree import Tree
 from applylint.paths import Object
 from applylint.render.interface import NO_HELM, HelmSettings, Rendered
@@ -55,9 +56,8 @@ class Repository:
         deploys: dict[str, DeploySpec],
         skipped: list[Skipped],
         found: Found | None = None,
-        twin: "Repository | None" = None,
+        twin: "Twin | None" = None,
     ) -> None:
-        """`twin` is another version. A step that both have alike is rendered only there."""
         self.index, self.tree, self.deploys, self.skipped = index, index.tree, deploys, skipped
         # What the finders gave, which may spare work on another version.
         self.found = found
@@ -72,18 +72,9 @@ class Repository:
     def rendered_step(self, name: str, position: int) -> Rendered:
         if position not in (steps := self._rendered.setdefault(name, {})):
             step = (deploy := self.deploys[name]).steps[position]
-            shared = self._twin._rendered_like(step, self.index, name, position) if self._twin else None
+            shared = self._twin.rendered(deploy, position) if self._twin else None
             steps[position] = shared or self.index.renderers.render_step(step, self.index.sent_by(deploy, step))
         return steps[position]
-
-    def _rendered_like(self, step: Step, index: Index, name: str, position: int) -> Rendered | None:
-        """Its own render in the place of another version's step, if that is sure to be the same."""
-        own = self.deploys[name].steps if name in self.deploys else ()
-        if position >= len(own) or not renders_alike(step, index, own[position], self.index):
-            return None
-        rendered = self.rendered_step(name, position)
-        # A fault may rest on what is no input, such as the settings of Argo CD, and must not be taken for an old one.
-        return None if rendered.render_failures or rendered.failures or rendered.unchecked else rendered
 
     def render_ahead(self, names: list[str], progress: Callable[[int, int], None]) -> None:
         """Have helm work on several charts of these deploys at a time."""
@@ -140,6 +131,21 @@ class Repository:
         return other
 
 
+class Twin(NamedTuple):
+    """Another version, which has the very same deploys."""
+
+    repository: Repository
+    likeness: Likeness
+
+    def rendered(self, deploy: DeploySpec, position: int) -> Rendered | None:
+        """Its render of a step, if that is sure to be the same. A chart's render tells which version it is of."""
+        own = self.repository.deploys.get(deploy.name)
+        if own is None or own.steps is not deploy.steps or deploy.has_chart or not self.likeness.holds():
+            return None
+        rendered = self.repository.rendered_step(deploy.name, position)
+        return rendered if self.likeness.holds() else None
+
+
 def sent_files(index: Index, steps: Iterable[Step]) -> set[str]:
     return {path for step in steps for path in index.renderers.reads(step.inputs)}
 
@@ -155,10 +161,8 @@ def discover(tree: Tree, guidance: Guidance, twin: Repository | None = None) -> 
             deploys.append(piped_deploy("-", guidance.piped, guidance.only.policy if guidance.only else None))
         return Repository(index, _by_name(deploys, guidance), [])
 
-    if twin and not twin.tree.keeps_links_of(tree):
-        twin = None  # The same files may be put to another use.
-    if twin and twin.found and would_find_the_same(index, twin.index):
-        return Repository(index, twin.deploys, twin.skipped, twin.found, twin)
+    if twin and (likeness := Likeness(tree, twin.index)).holds() and _finds_the_same(index, twin):
+        return Repository(index, twin.deploys, twin.skipped, twin.found, Twin(twin, likeness))
     found = find_deploys(index, guidance.remotes, twin.found if twin else None)
     deploys = [deploy for deploy in found.deploys if not any(map(guidance.is_excluded, deploy.files[:1]))]
     deploys = _without_foreign(index, deploys, guidance.foreign)
@@ -171,7 +175,13 @@ def discover(tree: Tree, guidance: Guidance, twin: Repository | None = None) -> 
     skipped = found.skipped + [part for part in (*nested, *guesses) if isinstance(part, Skipped)]
     skipped = [part for part in skipped if not part.path.startswith(guidance.foreign)]
     named = _by_name(deploys, guidance)
-    return Repository(index, named | with_kept_values(named, named), skipped, found, twin)
+    return Repository(index, named | with_kept_values(named, named), skipped, found)
+
+
+def _finds_the_same(index: Index, twin: Repository) -> bool:
+    """Two things decide what is found and leave no footprint: which files are named, and which have a shebang."""
+    same_scripts = set(shell_scripts(index)) == set(shell_scripts(twin.index))
+    return twin.found is not None and index.named == twin.index.named and same_scripts
 
 
 def _without_foreign(index: Index, deploys: list[DeploySpec], folders: tuple[str, ...]) -> list[DeploySpec]:

@@ -234,11 +234,6 @@ class Tree:
         except UnreadableError:
             return (name := self.object_name(path)) is not None and name == other.object_name(path)
 
-    def keeps_links_of(self, other: "Tree") -> bool:
-        """False where a link of the other version is gone here, or leads elsewhere."""
-        links = ((path, target) for path in other.files if (target := other.link(path)) is not None)
-        return all(path in self.files and self.link(path) == target for path, target in links)
-
     def has_line(self, place: Location) -> bool:
         """Whether its version of a place's file has that place's line anywhere."""
         source = place.source

@@ -3,7 +3,7 @@
 from applylint.files.tree import Tree, TreeWithout, join, lies_under, submodules
 from applylint.manifests.manifest import Manifest
 from applylint.manifests.origins import Edit
-from applylint.paths import mapping, put, text
+from applylint.paths import entries, mapping, put, text
 from applylint.render.interface import Failure, Item, RenderContext, Rendered, RenderFailure, joined
 from applylint.render.kustomizations import rendered_build
 from applylint.render.kustomize import Build, Builder
@@ -51,7 +51,9 @@ def _named_files(input: Edited, context: RenderContext) -> list[str]:
         folder = join(input.folder, str(entry))
         if folder and (context.tree.is_folder(folder) or not options.get("ignoreMissingComponents")):
             paths += context.kustomize.inputs(folder).files
-    return paths
+    patches = (text(patch, "path") for patch in entries(options, "patches"))
+    files = (join(input.folder, patch) for patch in patches if patch)
+    return paths + [context.tree.resolve(file) or file for file in files if file]
 
 
 def _hidden(input: Edited, paths: list[str], tree: Tree) -> set[str]:

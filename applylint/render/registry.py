@@ -62,6 +62,7 @@ class Renderers:
         self.tree, self.helm = tree, helm
         self.kustomize = Builder(tree, self._inflate, lambda chart: self.reads([chart]))
         self._chart_paths: dict[str, list[str]] = {}
+        self.steps_rendered = 0
         # A chart's inline values cannot be hashed.
         self._charts: list[tuple[Chart, Rendered]] = []
 
@@ -94,6 +95,7 @@ class Renderers:
     def render_step(self, step: Step, rendered: Rendered | None = None) -> Rendered:
         """What a step sends, with its unknown values marked. `rendered` is its inputs' render, if that is at hand."""
         rendered, followed = rendered or self.render(step.inputs), step.followed
+        self.steps_rendered += 1
         if followed and not step.rewrites:
             rendered = without_blanks(rendered)
         elif step.mode_guessed and _has_loose_template(step, rendered):

@@ -3,10 +3,10 @@
 import re
 
 from applylint.discover.programs.flags import Flags
-from applylint.discover.shell import assignments, conditions, places
+from applylint.discover.shell import conditions, places
+from applylint.discover.shell.arithmetic import set_by_arithmetic
 from applylint.discover.shell.interface import Call, Shell
 from applylint.discover.shell.status import Status
-from applylint.discover.shell.syntax import set_by_arithmetic
 from applylint.discover.shell.unknowns import UNKNOWN, UNKNOWN_ARGUMENTS, known
 
 
@@ -50,7 +50,7 @@ def leave(shell: Shell, call: Call) -> Status:
 
 
 def let(shell: Shell, call: Call) -> Status:
-    return assignments.forget(shell, set_by_arithmetic(" ".join(call.arguments)))
+    return shell.forget(set_by_arithmetic(" ".join(call.arguments)))
 
 
 def shift(shell: Shell, call: Call) -> Status:

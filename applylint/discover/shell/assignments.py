@@ -1,6 +1,6 @@
 """Statements that set variables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from applylint.discover.shell import words
@@ -28,13 +28,6 @@ def assignment(shell: Shell, written: Assignment) -> Status:
         shell.assign(name, text)
         shell.budget.spend(len(text))
     return Status.EXISTS if shell.reading.probes > probes else Status.LIKELY
-
-
-def forget(shell: Shell, names: Iterable[str]) -> Status:
-    """Something that is not worked out sets these variables."""
-    for name in names:
-        shell.assign(name, UNKNOWN)
-    return Status.MAYBE
 
 
 def in_turn(shell: Shell, settings: list[Assignment]) -> Status:

@@ -52,6 +52,7 @@ def _values(shell: Shell, part: Parameter | Substitution) -> list[str]:
     if isinstance(part, Substitution):
         values = [_substituted(shell, part)]
     elif part.operand or part.operator or not part.name:
+        shell.forget(part.sets)
         operand = single(shell, part.operand) if part.operand else ""
         values = parameters.expand(shell, part.name, part.subscript, part.operator, operand) if part.name else [UNKNOWN]
     else:

@@ -68,6 +68,8 @@ class Parameter(NamedTuple):
     # Without its colon.
     operator: str = ""
     operand: "Word | None" = None
+    # The variables that it sets, as `$((count++))` does.
+    sets: tuple[str, ...] = ()
 
 
 class Substitution(NamedTuple):

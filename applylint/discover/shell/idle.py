@@ -4,11 +4,10 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 
-from tree_sitter import Node
-
+from applylint.discover.shell.arithmetic import set_by_arithmetic
 from applylint.discover.shell.forms import Effects
 from applylint.discover.shell.state import Function
-from applylint.discover.shell.syntax import Syntax, set_by_arithmetic
+from applylint.discover.shell.syntax import Syntax
 
 _LOG = r"""["']?(?:/dev/\w+|\$\{?(?:GITHUB_STEP_SUMMARY|(?:\w+_)?LOG_?(?:FILE|PATH)?)\}?)["']?"""
 _IDLE_COMMAND = re.compile(
@@ -30,6 +29,9 @@ def _acts_in(syntax: Syntax) -> Iterator[tuple[int, int, str]]:
     """What may have an effect: its offset, where the statement starts that bounds it, and a command's name."""
     for found in re.finditer(r"\$\{\w+:?=", syntax.text):
         yield found.start(), _EVERYWHERE, ""
+    for found in re.finditer(r"\(\(.{0,200}?\)\)", syntax.text):
+        if set_by_arithmetic(found[0]):
+            yield found.start(), _EVERYWHERE, ""
     # Each node with the starts of the loop and the function around it.
     pending = [(syntax.root, _EVERYWHERE, _EVERYWHERE)]
     while pending:
@@ -41,7 +43,7 @@ def _acts_in(syntax: Syntax) -> Iterator[tuple[int, int, str]]:
                 yield start, *act
             if kind in _SIMPLE and not _INNER_COMMAND_OR_REDIRECT.search(text) and not node.has_error:
                 continue
-        elif kind in ("compound_statement", "for_statement") and _sets_variable(syntax, node):
+        elif kind == "for_statement" and syntax.text.startswith("select", start):
             yield start, _EVERYWHERE, ""
         loop = start if kind in _LOOPS else loop
         function = start if kind == "function_definition" else function
@@ -51,12 +53,6 @@ def _acts_in(syntax: Syntax) -> Iterator[tuple[int, int, str]]:
             inner = [part for operand in inner for part in operand.named_children]
         for child in inner:
             pending.append((child, loop, function))
-
-
-def _sets_variable(syntax: Syntax, node: Node) -> bool:
-    """Whether it is `select`, or arithmetic such as `((count++))`."""
-    opening = syntax.text[node.start_byte]
-    return opening == "s" or (opening == "(" and bool(set_by_arithmetic(syntax.of(node))))
 
 
 def _act(kind: str, text: str, start: int, loop: int, function: int) -> tuple[int, str] | None:
@@ -92,13 +88,12 @@ class Acts:
 
 def is_idle(effects: Effects, functions: Mapping[str, Function], may_exit: bool = False, depth: int = 0) -> bool:
     """Whether a statement changes nothing but the output and the status. If it `may_exit`, that is no change."""
-    is_active, idle, others = effects
-    if is_active:
+    if effects.is_active:
         return False
-    for name in (*others, *idle):
+    for name in (*effects.other_commands, *effects.idle_commands):
         if name in functions:
             if depth > 2 or not is_idle(functions[name].body.effects, functions, may_exit, depth + 1):
                 return False
-        elif name in others and not (may_exit and name == "exit"):
+        elif name in effects.other_commands and not (may_exit and name == "exit"):
             return False
     return True

@@ -1,7 +1,7 @@
 """The shell as finders, programs and the interpreter's own parts see it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -93,6 +93,12 @@ class Shell(ABC):
         self.state.variables[name] = value
         if name in self.state.arrays:
             self.state.arrays = {other: entries for other, entries in self.state.arrays.items() if other != name}
+
+    def forget(self, names: Iterable[str]) -> Status:
+        """Something that is not worked out sets these variables."""
+        for name in names:
+            self.assign(name, UNKNOWN)
+        return Status.MAYBE
 
     def subshell(self, process: bool = False) -> "_Subshell":
         """Only the kubeconfig, which is a file, outlasts it. A new `process` sees only the exported variables."""

@@ -164,7 +164,7 @@ def _group(shell: Shell, group: forms.Group) -> Status:
 _FORMS: dict[type, Callable[[Interpreter, Any], Status]] = {
     forms.Command: Interpreter.command,
     forms.Unparsed: Interpreter.unparsed,
-    forms.Opaque: lambda shell, opaque: assignments.forget(shell, opaque.names),
+    forms.Opaque: lambda shell, opaque: shell.forget(opaque.names),
     forms.Redirected: _redirected,
     forms.Definition: _definition,
     forms.Pipeline: _pipeline,

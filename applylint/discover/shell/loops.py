@@ -6,6 +6,7 @@ from functools import partial
 
 from applylint import limits
 from applylint.discover.shell import words
+from applylint.discover.shell.arithmetic import set_by_arithmetic
 from applylint.discover.shell.branches import ReadArm, branch, empty_arm, key_of
 from applylint.discover.shell.forms import Block, For, While
 from applylint.discover.shell.interface import Shell
@@ -21,6 +22,7 @@ _FILE_TEST = r"""(?:\[|\btest) +(?:! +)?-[defrs] +\S*\$"""
 
 def for_statement(shell: Shell, loop: For) -> Status:
     if not loop.name:
+        shell.forget(set_by_arithmetic(loop.text.partition("))")[0]))
         return _repeat(shell, loop.body, [{}])
     if loop.values is not None:
         values = words.fields(shell, loop.values)

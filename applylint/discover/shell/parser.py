@@ -8,10 +8,11 @@ from itertools import zip_longest
 from tree_sitter import Node
 
 from applylint.discover.shell import forms
+from applylint.discover.shell.arithmetic import set_by_arithmetic
 from applylint.discover.shell.forms import Block, Form, Heredoc, Redirect, Span, Statement, Word
 from applylint.discover.shell.idle import Acts
 from applylint.discover.shell.script import Script
-from applylint.discover.shell.syntax import Syntax, set_by_arithmetic
+from applylint.discover.shell.syntax import Syntax
 from applylint.discover.shell.unknowns import UNKNOWN
 from applylint.discover.shell.word_parser import WordParser, literal, unquoted_text
 

@@ -113,12 +113,6 @@ class Syntax:
             position = found.end()
 
 
-def set_by_arithmetic(text: str) -> tuple[str, ...]:
-    """The variables that `(( TEXT ))` or `let TEXT` changes."""
-    found = re.findall(r"(?:\+\+|--) *([A-Za-z_]\w*)|\b([A-Za-z_]\w*+) *(?:\+\+|--|[-+*/%|&^]?=(?!=))", text)
-    return tuple(before or after for before, after in found)
-
-
 def _word_of(opening: re.Match[str]) -> str:
     return opening["single"] or opening["double"] or opening["bare"]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 from applylint import limits
+from applylint.discover.shell.arithmetic import set_by_arithmetic
 from applylint.discover.shell.budget import TOO_DEEP, ScriptLimitError
 from applylint.discover.shell.forms import Block, Parameter, Part, Piece, PieceKind, Substitution, Word
 from applylint.discover.shell.unknowns import SIGN
@@ -120,8 +121,10 @@ class WordParser:
     def _substitution(self, token: str, kind: PieceKind) -> Part:
         found = self._substitution_at(self._position - 1)
         if found is None or found[1] <= self._position:
+            start = self._position
             self._skip_substitution(token)
-            return Parameter(kind, "")
+            skipped = self._text[start : self._position]
+            return Parameter(kind, "", sets=set_by_arithmetic(skipped) if skipped.startswith("((") else ())
         body, self._position = found
         return Substitution(kind, body, gives_path=token == "<")
 

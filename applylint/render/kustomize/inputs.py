@@ -111,6 +111,8 @@ def _generator_entries(generator: Setting) -> Iterator[str]:
 
 
 def _plugin_entries(plugin: Setting) -> Iterator[str]:
+    for item in plugin["items"]:
+        yield from _plugin_entries(item)
     yield plugin["path"].text
     yield from (entry.text for entry in plugin["paths"] if not entry.is_inline)
     yield from (entry["path"].text for entry in plugin["replacements"])

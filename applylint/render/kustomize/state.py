@@ -106,14 +106,15 @@ class BuildState:
     def __init__(self, tree: Tree, folder: str, unrestricted: bool, budget: BuildBudget) -> None:
         self.tree, self.folder, self.unrestricted, self.budget = tree, folder, unrestricted, budget
         self.pool, self.notes = Pool(), Notes()
-        self._roster = (self.pool, 0), Roster(())
+        # The last roster, and the state of the pool that it shows.
+        self._roster, self._roster_of = Roster(()), (self.pool, 0)
 
     def roster(self) -> Roster:
         """A thousand patches in a row may meet the same objects."""
-        if self._roster[0] != (moment := (self.pool, self.pool.changes)):
+        if self._roster_of != (moment := (self.pool, self.pool.changes)):
             self.budget.spend(len(self.pool) // 100)
-            self._roster = moment, Roster(resource.id for resource in self.pool)
-        return self._roster[1]
+            self._roster, self._roster_of = Roster(resource.id for resource in self.pool), moment
+        return self._roster
 
     def skip(self, reason: str, location: Location, *unknown: Rewrite) -> None:
         self.notes.skipped[Skipped(location.path, reason, "kustomize", location.line)] = None
