@@ -42,7 +42,7 @@ from applylint.tools.helm import hook_events
 from applylint.tools.registry import SYNC_KINDS, TOOLS
 from applylint.tools.sending import is_client_side, manager_of
 from applylint.views.assumptions import Assumption
-from applylint.views.copying import ReadOnly, copied
+from applylint.views.copying import ReadOnly, copied, copied_together
 from applylint.views.field import Field
 from applylint.views.graph import Neighbour, Reference
 from applylint.views.manifest import Manifest
@@ -349,7 +349,10 @@ class Change(ReleasedChange, ReadOnly):
         """The patch that the command sends, or the kustomize patches that shaped the manifest."""
         if not (self._write.manifest.parent or self._write.step.patch):
             return []
-        return [Patched._make(map(copied, patch)) for patch in patches_of(self._simulation)]
+        copies: dict[int, Json] = {}
+        return [
+            Patched._make(copied_together(part, copies) for part in patch) for patch in patches_of(self._simulation)
+        ]
 
     @property
     def drawn(self) -> list[Field]:

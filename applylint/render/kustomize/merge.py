@@ -130,6 +130,10 @@ class Merge:
         return old if new is ABSENT else new
 
     def _map(self, old: Json, new: Json, schema: Schema | None, path: Path) -> Json:
+        if new is ABSENT and set(map(type, old.values())) == {str}:
+            # Each patch goes over all of the object, and most of its maps have nothing that could be dropped.
+            self._fields_seen += len(old)
+            return old
         directive = "merge"
         if new is ABSENT:
             new = {}
@@ -174,13 +178,14 @@ class Merge:
         if not all(isinstance(entry, dict | None) for entry in (*old, *new)):
             self._doubt(path, "an entry that is no map")
             return new or old
-        rows = list(dict.fromkeys(tuple(scalar_text(get(entry, key)) for key in keys) for entry in (*new, *old)))
-        in_use = tuple(key for index, key in enumerate(keys) if any(row[index] for row in rows)) or keys
-        wanted = [dict(zip(keys, row, strict=True)) for row in rows]
-        wanted = [{key: row[key] for key in in_use} for row in wanted]
-        if keys[0] in in_use and all(all(row.values()) for row in wanted):
-            merged = self._fully_keyed(old, new, in_use, schema, path)
+        columns = {key: [scalar_text(entry.get(key) if entry else None) for entry in (*new, *old)] for key in keys}
+        in_use = tuple(key for key in keys if any(columns[key])) or keys
+        if keys[0] in in_use and all(all(columns[key]) for key in in_use):
+            rows = list(zip(*(columns[key] for key in in_use), strict=True))
+            merged = self._fully_keyed(old, new, rows, schema, path)
         else:
+            distinct = dict.fromkeys(zip(*(columns[key] for key in in_use), strict=True))
+            wanted = [dict(zip(in_use, row, strict=True)) for row in distinct]
             self._state.budget.spend((len(old) + len(new)) ** 2 // 10)
             if any(not scalar_text(get(entry, keys[0])) or "$patch" in entry for entry in old):
                 self._doubt(path, f"an entry that has no `{keys[0]}`, or a `$patch` with nothing to apply to")
@@ -193,14 +198,14 @@ class Merge:
         place = self._patch.at(*by_merge_keys(self._target.data, path, self._target.indexes))
         self._state.skip(f"`{spell(path)}` has {cause}, so kustomize may merge it differently", place, unknown)
 
-    def _fully_keyed(self, old: Json, new: Json, keys: _Values, schema: Schema, path: Path) -> list[Json]:
-        """Merge two lists whose entries all have the same merge keys."""
+    def _fully_keyed(self, old: Json, new: Json, rows: list[_Values], schema: Schema, path: Path) -> list[Json]:
+        """Merge two lists whose entries all have the same merge keys. `rows` are their values, those of `new` first."""
+        has_several_keys = any(len(row) > 1 for row in rows[:1])
         patches: dict[_Values, Json] = {}
-        for entry in new:
-            patches.setdefault(tuple(scalar_text(entry[key]) for key in keys), entry)
+        for row, entry in zip(rows, new, strict=False):
+            patches.setdefault(row, entry)
         kept: dict[_Values, Json] = {}
-        for index, entry in enumerate(old):
-            row = tuple(scalar_text(entry[key]) for key in keys)
+        for index, (row, entry) in enumerate(zip(rows[len(new) :], old, strict=True)):
             patch = patches.get(row, ABSENT)
             if row not in kept:
                 value = self._merge(entry, patch, schema, (*path, index))
@@ -208,11 +213,11 @@ class Merge:
                 kept[row] = entry if get(patch, "$patch") == "replace" and entry is not patch else value
             elif kept[row] is not ABSENT:
                 # Of entries with one key the last stays, and it stays unpatched.
-                if len(keys) > 1:
+                if has_several_keys:
                     del kept[row]
                 kept[row] = entry
         added = {row: self._merge(ABSENT, patch, schema, path) for row, patch in patches.items() if row not in kept}
-        merged = added | kept if len(keys) > 1 else patches | added | kept
+        merged = added | kept if has_several_keys else patches | added | kept
         return [entry for entry in merged.values() if entry is not ABSENT]
 
     def _partly_keyed(self, old: Json, new: Json, rows: list[dict[str, str]], schema: Schema, path: Path) -> list[Json]:
