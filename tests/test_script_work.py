@@ -170,6 +170,7 @@ def test_an_environment_that_the_script_refuses_is_no_deploy(find, allowed, name
         "A=0; : $((A++)); [ $A -eq 1 ] || exit 1",
         "A=0; for ((A=0; A<3; A++)); do echo; done; [ $A -gt 0 ] || exit 1",
         "A=(0); ((A[0]++)); [ ${A[0]} -gt 0 ] || exit 1",
+        "A=0; for i in 1; do echo $((\nA\t+= 1)); done; [ $A -eq 1 ] || exit 1",
         "A=0; let A=A+1; [ $A -eq 1 ] || exit 1",
     ],
 )

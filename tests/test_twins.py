@@ -7,7 +7,7 @@ import pytest
 from conftest import deployment
 from test_shortcuts import run
 
-from applylint.discover.twins import Likeness
+from applylint.files.footprint import Footprint
 from applylint.files.tree import MemoryTree
 from applylint.render.kustomize.layers import Layers
 
@@ -81,7 +81,7 @@ def test_sharing_changes_no_result(project, monkeypatch, change):
     project.commit(FILES)
     untouched = results(project)
     shared = results(project.write(CHANGES[change]))
-    monkeypatch.setattr(Likeness, "holds", lambda _: False)
+    monkeypatch.setattr(Footprint, "notices", lambda *_: True)
     assert shared == results(project) != untouched
 
 
@@ -118,6 +118,25 @@ def test_a_link_that_is_deleted_from_the_middle_of_a_path_is_a_change(project):
     linked(project, current="v1").commit({"apps/shop.yaml": application, "v1/app/web.yaml": deployment()})
     (finding,) = linked(project, current=None).findings("--base", "HEAD", "--new-from", "HEAD")
     assert finding.startswith("error render-failed")
+
+
+@pytest.mark.parametrize("content", ["v1", "v2"])
+def test_a_link_that_becomes_a_file_is_a_change(project, content):
+    application = APPLICATION.replace("synced, kustomize: {namePrefix: a-}", "current")
+    linked(project, current="v1").commit({"apps/shop.yaml": application, "v1/web.yaml": deployment()})
+    linked(project, current=None).write({"current": content}).git("add", "-A")
+    (finding,) = project.findings("--hook", "--new-from", "HEAD")
+    assert finding.startswith("error render-failed")
+
+
+def test_a_link_that_a_wildcard_met_is_a_change(project):
+    script = "cat envs/*/app.yaml | kubectl apply --prune --all -f -\n"
+    project.write(
+        {"deploy.sh": script, "envs/a/app.yaml": deployment(), "x/app.yaml": growing.text(growing.claim("db"))}
+    )
+    linked(project, **{"envs/b": "../x"}).commit()
+    findings = linked(project, **{"envs/b": None}).json("check", "--base", "HEAD")["findings"]
+    assert any("PersistentVolumeClaim/db" in finding["message"] for finding in findings)
 
 
 def test_a_footprint_notices_a_link_in_the_place_of_a_missing_folder():

@@ -32,7 +32,9 @@ class KeptScripts:
         files, digests, parts = json.loads(header)
         footprint, now = Footprint._make(map(set, parts)), _digests(self._tree, digests)
         edited = (path for path in digests if now[path] != digests[path])
-        if footprint.notices(edited, frozenset(files), self._tree.files):
+        # A new link may lead anywhere.
+        has_new_link = any(map(self._tree.link, self._tree.files.difference(files)))
+        if has_new_link or footprint.notices(edited, frozenset(files), self._tree.files):
             return None
         try:
             deploys, skipped = _Loader(records, self._tree).load()

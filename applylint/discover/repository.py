@@ -138,7 +138,7 @@ class Twin(NamedTuple):
     likeness: Likeness
 
     def rendered(self, deploy: DeploySpec, position: int) -> Rendered | None:
-        """Its render of a step, if that is sure to be the same. A chart's render tells which version it is of."""
+        """Its render of a step, if that is sure to be the same. A chart may draw at random, and so may differ."""
         own = self.repository.deploys.get(deploy.name)
         if own is None or own.steps is not deploy.steps or deploy.has_chart or not self.likeness.holds():
             return None

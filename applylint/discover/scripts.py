@@ -8,7 +8,7 @@ from applylint import limits
 from applylint.discover.finders.registry import COMMAND_FINDERS
 from applylint.discover.index import Index
 from applylint.discover.programs.registry import DEPLOY_SIGNS
-from applylint.discover.twins import edited_among
+from applylint.discover.twins import edited_among, keeps_links
 from applylint.files.footprint import Footprint
 from applylint.files.tree import Tree
 from applylint.specs.deploys import DeploySpec, Skipped
@@ -33,7 +33,7 @@ def find_in_scripts(index: Index, twin: FoundInScripts | None) -> FoundInScripts
     """The deploys that scripts, targets and jobs make. `twin` is the result for another version of the repository."""
     tree, formats = index.tree, _formats(index)
     # Reading is slow, and its result depends only on what it asked of the tree.
-    if twin and twin.formats == formats:
+    if twin and twin.formats == formats and keeps_links(twin.tree, tree):
         edited = edited_among(twin.footprint.read & tree.files, tree, twin.tree)
         if not twin.footprint.notices(edited, twin.tree.files, tree.files):
             return twin

@@ -11,7 +11,7 @@ class Likeness:
 
     def __init__(self, tree: Tree, twin: Index) -> None:
         self._tree, self._twin = tree, twin
-        self._holds = True
+        self._holds = keeps_links(twin.tree, tree)
         # How many steps the twin had rendered when it was last looked at, and the files that were compared.
         self._steps: int | None = None
         self._compared: set[str] = set()
@@ -25,6 +25,11 @@ class Likeness:
             self._steps = self._twin.renderers.steps_rendered
             self._compared |= paths
         return self._holds
+
+
+def keeps_links(searched: Tree, other: Tree) -> bool:
+    """A footprint holds the links that were followed. One that only another version has may lead anywhere."""
+    return all(path in searched.files and searched.link(path) == target for path, target in other.links.items())
 
 
 def edited_among(paths: Iterable[str], one: Tree, other: Tree) -> Iterator[str]:

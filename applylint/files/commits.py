@@ -39,9 +39,9 @@ class CommitTree(Tree):
         return self._unchanged[path]
 
     def _same_blob(self, path: str) -> bool:
-        name = self._entries[path][2]
-        if known := self._work.object_name(path):
-            return known == name
+        _, mode, name = self._entries[path]
+        if known := self._work.listing.entries.get(path):
+            return known[2] == name and (known[1] == LINK) == (mode == LINK)
         try:
             link = self._work.link(path)
             content = self._work.read(path) if link is None else os.fsencode(link)

@@ -103,6 +103,11 @@ class Tree:
         return list(filter(re.compile(pattern).search, self.files))
 
     @cached_property
+    def links(self) -> dict[str, str]:
+        """All symbolic links, with their targets. Asking leaves no footprint, and on disk it is slow."""
+        return {path: target for path in self.files if (target := self.link(path)) is not None}
+
+    @cached_property
     def _folders(self) -> dict[str, list[str]]:
         folders: dict[str, list[str]] = {".": []}
         for path in self.files:

@@ -24,7 +24,7 @@ def is_untouched(context: Context, commit: str) -> bool:
     names, old_names = _object_names(work), _object_names(old)
     edited = {path for path in names.keys() & old_names.keys() if names[path] != old_names[path]}
     changed = edited | (work.files ^ old.files)
-    if not all(names.values()) or _may_be_found(changed, work, old):
+    if not all(names.values()) or work.links != old.links or _may_be_found(changed, work, old):
         return False
     # Nearly any file of a chart is an input, so that a footprint would be made or loaded in vain.
     if any(chart_file(folder) in work.files for path in changed for folder in folders_above(path)):

@@ -29,7 +29,7 @@ def _acts_in(syntax: Syntax) -> Iterator[tuple[int, int, str]]:
     """What may have an effect: its offset, where the statement starts that bounds it, and a command's name."""
     for found in re.finditer(r"\$\{\w+:?=", syntax.text):
         yield found.start(), _EVERYWHERE, ""
-    for found in re.finditer(r"\(\(.{0,200}?\)\)", syntax.text):
+    for found in re.finditer(r"(?s)\(\(.{0,200}?\)\)", syntax.text):
         if set_by_arithmetic(found[0]):
             yield found.start(), _EVERYWHERE, ""
     # Each node with the starts of the loop and the function around it.

@@ -200,7 +200,7 @@ class Merge:
 
     def _fully_keyed(self, old: Json, new: Json, rows: list[_Values], schema: Schema, path: Path) -> list[Json]:
         """Merge two lists whose entries all have the same merge keys. `rows` are their values, those of `new` first."""
-        has_several_keys = any(len(row) > 1 for row in rows[:1])
+        has_several_keys = bool(rows) and len(rows[0]) > 1
         patches: dict[_Values, Json] = {}
         for row, entry in zip(rows, new, strict=False):
             patches.setdefault(row, entry)
