@@ -346,7 +346,7 @@ class Change(ReleasedChange, ReadOnly):
 
     @property
     def patches(self) -> list[Patched]:
-        """The patch that the command sends, or the kustomize patches that shaped the object. They share their copies."""
+        """The patch that the command sends, or the kustomize patches that shaped the object. They share parts."""
         if not (self._write.manifest.parent or self._write.step.patch):
             return []
         copies: dict[int, Json] = {}
