@@ -1,9 +1,10 @@
 """Finds the names for which a word may be a slip, without comparing it with every one."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+
+from applylint.grouping import grouped
 
 # Up to this many names are all compared.
 _FEW = 40
@@ -30,11 +31,7 @@ class Spellings:
 
     @cached_property
     def _by_shortening(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for name in self._positions:
-            for shortened in _shortenings(name):
-                found[shortened].append(name)
-        return found
+        return grouped((shortened, name) for name in self._positions for shortened in _shortenings(name))
 
 
 def _shortenings(name: str) -> set[str]:

@@ -66,7 +66,7 @@ def foreign_manager(change: Change) -> Iterator[Finding]:
             Severity.NOTE if only_adds else Severity.WARNING,
         )
     # Such a file may be the very one that the manager is given.
-    may_be_its_input = not change.managed_by or change.action == "unchanged"
+    may_be_its_input = not change.managed_by or change.is_unchanged
     yield Finding(
         f"{change.name} belongs to {manager}, {outcome}",
         at=change.at("metadata", "name"),

@@ -114,7 +114,7 @@ def _refused_pods(change: Change) -> Iterator[Finding]:
         found := violations(change.after, labelled, version)
     ):
         return
-    if (change.runs_once and change.action == "unchanged") or (sender and not sender.field(*found[0].label).known):
+    if (change.runs_once and change.is_unchanged) or (sender and not sender.field(*found[0].label).known):
         return
     # A later command of the deploy may mend it.
     left = violations(change.deploy.writes_of(change)[-1].after, labelled, version)

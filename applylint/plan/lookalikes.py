@@ -4,12 +4,13 @@ import re
 from itertools import chain
 from typing import NamedTuple
 
+from applylint.grouping import grouped
 from applylint.manifests.manifest import Manifest
 from applylint.model.references import AUTOSCALERS, secret_made_by
 from applylint.paths import Object, entries, mapping, text
 from applylint.plan.catalog import Catalog
 from applylint.plan.graph import Graph
-from applylint.plan.nodes import Edge, Node, grouped
+from applylint.plan.nodes import Edge, Node
 from applylint.plan.writes import Write
 from applylint.spellings import Spellings
 from applylint.unknown import is_unknown

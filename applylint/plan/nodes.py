@@ -1,11 +1,12 @@
 """The objects and the references of the graph, and the indexes by which they are found."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
+from applylint.grouping import grouped
 from applylint.manifests.manifest import Manifest
 from applylint.manifests.unknowns import is_known
 from applylint.model.references import (
@@ -21,8 +22,6 @@ from applylint.paths import Json, Object, Path, mapping
 from applylint.plan.writes import Write
 from applylint.unknown import holds_unknown, is_unknown
 
-_Key = TypeVar("_Key")
-_Found = TypeVar("_Found")
 _MANY = 8
 
 
@@ -161,13 +160,6 @@ def _has_unknown_labels(node: Node) -> bool:
     if (spec := node.pod_spec) is None or node.manifest is None:
         return False
     return holds_unknown(node.pod_labels) or not is_known(node.manifest, (*spec[:-1], "metadata", "labels"))
-
-
-def grouped(pairs: Iterable[tuple[_Key, _Found]]) -> dict[_Key, list[_Found]]:
-    groups = defaultdict(list)
-    for key, value in pairs:
-        groups[key].append(value)
-    return dict(groups)
 
 
 def node_of(write: Write) -> Node:

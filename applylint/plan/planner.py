@@ -179,7 +179,7 @@ class Planner:
             return "update" if write.policy.verb == "patch" else "create"
         if simulation.sent.recreated:
             return "recreate"
-        return "update" if simulation.compare(simulation.before, simulation.after) else "unchanged"
+        return "update" if simulation.changes_something else "unchanged"
 
     def _step_of(self, write: Write) -> StepWrites:
         return self.catalog.deploy(write.deploy.name).steps[write.step_index]

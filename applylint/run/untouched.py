@@ -21,10 +21,12 @@ from applylint.specs.charts import chart_file
 def is_untouched(context: Context, commit: str) -> bool:
     """Whether the judged version and this commit have the same deploys, with the same inputs."""
     work, old = context.workspace.tree, context.versions.tree_at(commit)
-    names, old_names = _object_names(work), _object_names(old)
-    edited = {path for path in names.keys() & old_names.keys() if names[path] != old_names[path]}
+    names = {path: work.object_name(path) or "" for path in work.files}
+    if not all(names.values()):
+        return False
+    edited = {path for path in work.files & old.files if not old.unchanged(path)}
     changed = edited | (work.files ^ old.files)
-    if not all(names.values()) or work.links != old.links or _may_be_found(changed, work, old):
+    if _may_be_found(changed, work, old):
         return False
     # Nearly any file of a chart is an input, so that a footprint would be made or loaded in vain.
     if any(chart_file(folder) in work.files for path in changed for folder in folders_above(path)):
@@ -41,10 +43,6 @@ def is_untouched(context: Context, commit: str) -> bool:
             with suppress(OSError):
                 cache.replace(folder, key, json.dumps([names, [list(part) for part in footprint]]).encode())
     return not footprint.notices(edited, old.files, work.files)
-
-
-def _object_names(tree: Tree) -> dict[str, str]:
-    return {path: tree.object_name(path) or "" for path in tree.files}
 
 
 def _may_be_found(paths: Iterable[str], *trees: Tree) -> bool:

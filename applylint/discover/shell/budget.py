@@ -4,6 +4,7 @@ from applylint import limits
 
 TOO_DEEP = f"it is nested deeper than the limit of {limits.SHELL_NESTING}"
 TOO_SLOW = f"parsing it takes longer than the limit of {limits.SHELL_PARSE_SECONDS} seconds"
+_TOO_MUCH = f"it expands past the limit of {limits.SHELL_WORK:,} commands"
 # Work is counted in characters, and a command costs as much as this many.
 COMMAND_COST = 200
 
@@ -24,7 +25,7 @@ class ScriptBudget:
     def spend(self, characters: int = COMMAND_COST) -> None:
         self._left -= characters
         if self._left < 0:
-            raise ScriptLimitError(_too_much())
+            raise ScriptLimitError(_TOO_MUCH)
 
     def nested(self) -> "ScriptBudget":
         """For a `with` around one level of nesting. Each statement has one, so a generator would cost too much."""
@@ -34,11 +35,7 @@ class ScriptBudget:
         self._left -= 50
         self._depth += 1
         if self._left < 0 or self._depth > limits.SHELL_NESTING:
-            raise ScriptLimitError(_too_much() if self._left < 0 else TOO_DEEP)
+            raise ScriptLimitError(_TOO_MUCH if self._left < 0 else TOO_DEEP)
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         self._depth -= 1
-
-
-def _too_much() -> str:
-    return f"it expands past the limit of {limits.SHELL_WORK:,} commands"

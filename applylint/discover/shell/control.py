@@ -28,7 +28,7 @@ def _guarded(shell: Shell, condition: Status, read_arm: ReadArm) -> None:
             return step
         return step._replace(policy=step.policy._replace(only_if_absent=True))
 
-    if len(shell.reading.steps) > first and condition in _ONLY_IF_ABSENT:
+    if condition in _ONLY_IF_ABSENT:
         shell.reading.amend(first, only_if_absent)
 
 

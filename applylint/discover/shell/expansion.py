@@ -51,12 +51,10 @@ def pieces(shell: Shell, word: Word) -> list[Piece]:
 def _values(shell: Shell, part: Parameter | Substitution) -> list[str]:
     if isinstance(part, Substitution):
         values = [_substituted(shell, part)]
-    elif part.operand or part.operator or not part.name:
+    else:
         shell.forget(part.sets)
         operand = single(shell, part.operand) if part.operand else ""
         values = parameters.expand(shell, part.name, part.subscript, part.operator, operand) if part.name else [UNKNOWN]
-    else:
-        values = parameters.look_up(shell, part.name, part.subscript)
     for value in values:
         shell.budget.spend(50 + len(value) + len(general(value)))
     return values

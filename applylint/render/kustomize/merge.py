@@ -180,12 +180,11 @@ class Merge:
             return new or old
         columns = {key: [scalar_text(entry.get(key) if entry else None) for entry in (*new, *old)] for key in keys}
         in_use = tuple(key for key in keys if any(columns[key])) or keys
-        if keys[0] in in_use and all(all(columns[key]) for key in in_use):
-            rows = list(zip(*(columns[key] for key in in_use), strict=True))
+        rows = list(zip(*(columns[key] for key in in_use), strict=True))
+        if keys[0] in in_use and all(map(all, rows)):
             merged = self._fully_keyed(old, new, rows, schema, path)
         else:
-            distinct = dict.fromkeys(zip(*(columns[key] for key in in_use), strict=True))
-            wanted = [dict(zip(in_use, row, strict=True)) for row in distinct]
+            wanted = [dict(zip(in_use, row, strict=True)) for row in dict.fromkeys(rows)]
             self._state.budget.spend((len(old) + len(new)) ** 2 // 10)
             if any(not scalar_text(get(entry, keys[0])) or "$patch" in entry for entry in old):
                 self._doubt(path, f"an entry that has no `{keys[0]}`, or a `$patch` with nothing to apply to")

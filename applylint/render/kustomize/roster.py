@@ -1,9 +1,9 @@
 """The objects of a build at one moment, as a patch's target that matches none of them is compared with them."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
+from applylint.grouping import grouped
 from applylint.render.kustomize.resources import NO_NAMESPACE, Id
 from applylint.render.kustomize.settings import may_be_filled_in
 from applylint.spellings import Spellings
@@ -24,7 +24,7 @@ class Roster:
 
     def near(self, wanted: Id) -> str:
         """An object that only one part of the target rules out, or one of its kind that may have been renamed."""
-        for id in self._by_kind_and_name[wanted.kind.lower(), wanted.name]:
+        for id in self._by_kind_and_name.get((wanted.kind.lower(), wanted.name), ()):
             parts = zip(Id._fields, wanted, id, strict=True)
             for field, value in ((field, value) for field, pattern, value in parts if pattern not in ("", value)):
                 has = f"the {field} `{value}`" if value not in ("", NO_NAMESPACE) else f"no {field}"
@@ -45,17 +45,13 @@ class Roster:
         if len(peers) == 1:
             return f"the build's only {wanted.kind} is `{peers[0].name}`"
         kinds = sorted(_WORKLOADS) if wanted.kind in _WORKLOADS else []
-        akin = (id for kind in kinds for id in self._by_kind_and_name[kind.lower(), wanted.name])
+        akin = (id for kind in kinds for id in self._by_kind_and_name.get((kind.lower(), wanted.name), ()))
         return next((f"the build has {id}" for id in akin), "")
 
     @cached_property
     def _by_kind_and_name(self) -> dict[tuple[str, str], list[Id]]:
         """The kind is in lower case. Under no name stand all of a kind."""
-        found = defaultdict(list)
-        for id in self._ids:
-            for name in {"", id.name}:
-                found[id.kind.lower(), name].append(id)
-        return found
+        return grouped(((id.kind.lower(), name), id) for id in self._ids for name in {"", id.name})
 
 
 def _is_affixed(one: str, other: str) -> bool:
